@@ -38,9 +38,8 @@ def _fetch(names: Sequence[str]) -> int:
     if unknown := [name for name in names if name not in known]:
         raise DataError(f"Nothing to fetch for {', '.join(unknown)}. The data sets are {', '.join(known)}.")
     for name in names or known:
-        print(f"{name}: ", end="", flush=True)
         files = fetch(name)
-        print(f"{len(files)} files, {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
+        print(f"{name}: {len(files)} files, {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
     return 0
 
 

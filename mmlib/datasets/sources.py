@@ -1,9 +1,11 @@
 """Downloads of the public files listed in ``data/sources.csv``, each checked against its SHA-256."""
 
+import atexit
 import csv
 import hashlib
 import os
 import shutil
+import tempfile
 import zipfile
 from dataclasses import dataclass
 from functools import cache
@@ -11,9 +13,13 @@ from pathlib import Path
 
 from mmlib.core.errors import DataError
 from mmlib.core.locations import BOOK, cache_folder
-from mmlib.core.store import replacing
+from mmlib.core.store import keep
 
-TIMEOUT_SECONDS = 10
+#: To connect, and between two bytes: GitHub stays silent while it builds an archive.
+TIMEOUT_SECONDS = (15, 180)
+RETRIES = 2
+#: This process's temporary copies of the files that the cache could not take.
+_unstored: dict[Path, Path] = {}
 
 
 @dataclass(frozen=True)
@@ -49,43 +55,61 @@ def _digest(path: Path, members: str) -> str:
     return hashlib.sha256(lines.encode()).hexdigest()
 
 
-def _cached_path(source: Source) -> Path:
+def cached_path(source: Source) -> Path:
+    """Where the cache keeps a listed file."""
     return cache_folder() / "downloads" / source.sha256[:12] / Path(source.file).name
 
 
 def at_hand(name: str) -> bool:
     """Whether a data set's files can be had without the public addresses."""
     files = (source for source in sources().values() if source.file.startswith(f"{name}/"))
-    return bool(os.environ.get("MMLIB_MIRROR")) or all(_cached_path(source).exists() for source in files)
+    return bool(os.environ.get("MMLIB_MIRROR")) or all(cached_path(source).exists() for source in files)
+
+
+def _download(address: str, path: Path) -> None:
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    # Under nbval, a bar would fail the cell.
+    downloader = pooch.HTTPDownloader(progressbar=not os.environ.get("MMLIB_EXPECTED"), timeout=TIMEOUT_SECONDS)
+    files = pooch.Pooch(path.parent, "", {path.name: None}, {path.name: address}, RETRIES)
+    files.fetch(path.name, downloader=downloader)
 
 
 def fetch_file(name: str) -> Path:
     """The cached copy of a listed file, fetched first if need be. Only a checked file enters the cache."""
     source = sources()[name]
-    path = _cached_path(source)
+    path = cached_path(source)
     if path.exists():
         return path
+    if path in _unstored:
+        return _unstored[path]
+    draft = Path(tempfile.mkdtemp(prefix="mmlib-"), path.name)
+    atexit.register(shutil.rmtree, draft.parent, ignore_errors=True)
     mirror = os.environ.get("MMLIB_MIRROR")
     address = f"{mirror.rstrip('/')}/{name}" if mirror else source.address
     try:
-        with replacing(path) as draft:
-            if address.startswith(("http://", "https://")):
-                import pooch
-
-                pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(address, str(draft), None)
-            else:
-                shutil.copyfile(Path(address).expanduser(), draft)
-            if _digest(draft, source.members) != source.sha256:
-                raise OSError("its SHA-256 is not the pinned one, so it is truncated or altered")
+        if address.startswith(("http://", "https://")):
+            _download(address, draft)
+        else:
+            shutil.copyfile(Path(address).expanduser(), draft)
+        if _digest(draft, source.members) != source.sha256:
+            raise OSError("its SHA-256 is not the pinned one, so it is truncated or altered")
     except (OSError, zipfile.BadZipFile) as error:
         cause = str(error) if type(error) is OSError else f"{type(error).__name__}: {str(error)[:160]}"
         raise DataError(
             f"Could not get {name} from {address} ({cause}). Check the connection and try again, or set "
             f"MMLIB_MIRROR to a folder or base URL that holds a good copy of {name}. The 'demo' data needs no download."
         ) from None
+    if not keep(path, draft.read_bytes()):
+        return _unstored.setdefault(path, draft)
+    shutil.rmtree(draft.parent)
     return path
 
 
 def fetch(name: str) -> list[Path]:
-    """Fetch every file of a data set."""
-    return [fetch_file(file) for file in sources() if file.startswith(f"{name}/")]
+    """Fetch every file of a data set into the cache."""
+    paths = [fetch_file(file) for file in sources() if file.startswith(f"{name}/")]
+    if not set(paths).isdisjoint(_unstored.values()):
+        raise DataError(f"The cache could not take {name}.")
+    return paths

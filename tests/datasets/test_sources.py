@@ -27,7 +27,7 @@ def zipped(top, files):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
-        self.send_response(self.server.status)
+        self.send_response(503 if self.server.requests <= self.server.failures else self.server.status)
         self.send_header("Content-Length", str(len(self.server.body) + self.server.withheld))
         self.end_headers()
         self.wfile.write(self.server.body)
@@ -40,7 +40,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(empty_cache, monkeypatch):
     """A loopback server that stands at the public address of two listed files."""
     httpd = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    httpd.body, httpd.status, httpd.withheld, httpd.requests = CONTENT, 200, 0, 0
+    httpd.body, httpd.status, httpd.withheld, httpd.requests, httpd.failures = CONTENT, 200, 0, 0, 0
     httpd.base = f"http://127.0.0.1:{httpd.server_port}"
     line = f"{hashlib.sha256(b'picture').hexdigest()}  images/a\n"
     listed = [
@@ -48,6 +48,7 @@ def server(empty_cache, monkeypatch):
         Source("packed/a.zip", f"{httpd.base}/archive", hashlib.sha256(line.encode()).hexdigest(), "images/"),
     ]
     monkeypatch.setattr(sources, "sources", lambda: {source.file: source for source in listed})
+    monkeypatch.setattr(sources, "RETRIES", 0)
     monkeypatch.delenv("MMLIB_MIRROR", raising=False)
     threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
     yield httpd
@@ -66,6 +67,27 @@ def test_a_file_is_downloaded_once(server, capsys):
     assert fetch_file("toy/a.bin").read_bytes() == CONTENT
     assert server.requests == 1
     assert sources.at_hand("toy")
+
+
+def test_a_download_is_tried_again(server, monkeypatch):
+    monkeypatch.setattr(sources, "RETRIES", 1)
+    server.failures = 1
+    assert fetch_file("toy/a.bin").read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("expected", ["", "figures"])
+def test_a_download_shows_a_bar_except_under_nbval(server, monkeypatch, capsys, expected):
+    monkeypatch.setenv("MMLIB_EXPECTED", expected)
+    fetch_file("toy/a.bin")
+    shown = capsys.readouterr().err
+    assert shown == "" if expected else "100%" in shown
+
+
+def test_a_file_that_the_cache_cannot_take_is_still_downloaded_once(server, empty_cache, capsys):
+    empty_cache.write_text("a file, so no folder can be made here")
+    assert fetch_file("toy/a.bin").read_bytes() == fetch_file("toy/a.bin").read_bytes() == CONTENT
+    assert server.requests == 1 and capsys.readouterr().err.count("Cannot write to the cache") == 1
+    assert main(["fetch", "toy"]) == 2  # storing is all that this command is for
 
 
 def test_runs_can_share_a_cache(server, empty_cache):
