@@ -10,7 +10,7 @@ from mmlib.experiments.labelset.timing import simulate
 
 IMAGES, DIMENSIONS, LABELS, NEIGHBOURS, QUERIES = 150_000, 512, 5018, 200, 4096
 _CHECKED = 32  # queries whose neighbours are compared with float64 distances
-Prepared = tuple[Callable[[], Any], Callable[[Any], float]]
+type Prepared = tuple[Callable[[], Any], Callable[[Any], float]]
 
 
 def _ours(X: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

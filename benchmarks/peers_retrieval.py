@@ -12,7 +12,7 @@ from mmlib.core.threads import thread_count
 from mmlib.models.retrieval import CCA, LCFS, PLS, CoupledDictionary
 from mmlib.models.retrieval.lasso import sparse_codes
 
-Prepared = tuple[Callable[[], Any], Callable[[Any], Any]]
+type Prepared = tuple[Callable[[], Any], Callable[[Any], Any]]
 N_ATOMS, N_AXES = 300, 10
 
 

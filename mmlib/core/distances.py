@@ -17,7 +17,7 @@ from numba import njit
 from mmlib.core.checks import check_choice, check_number
 from mmlib.core.threads import blocks, thread_map
 
-Views = str | Sequence[tuple[int, str]]
+type Views = str | Sequence[tuple[int, str]]
 METRICS = ("euclidean", "hellinger", "manhattan")
 QUERY_BLOCK, TILE_ROWS = 256, 2048  # a float32 tile of 2 MB stays in the processor's cache
 _SCALE_SAMPLE = 256

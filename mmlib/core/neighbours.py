@@ -25,7 +25,7 @@ class Neighbours(NamedTuple):
     indices: np.ndarray
     distances: np.ndarray
 
-    def first(self, k: int) -> "Neighbours":
+    def first(self, k: int) -> Neighbours:
         """The nearest ``k`` of them: one search serves every smaller neighbour count."""
         return Neighbours(self.indices[:, :k], self.distances[:, :k])
 

@@ -26,7 +26,7 @@ class Archive:
     sha256: str  # part of the value, so that cached features follow the pinned content
 
     @classmethod
-    def listed(cls, file: str, pattern: str) -> "Archive":
+    def listed(cls, file: str, pattern: str) -> Archive:
         return cls(file, pattern, sources()[file].sha256)
 
     def _contents(self) -> tuple[zipfile.ZipFile, dict[str, str]]:

@@ -6,17 +6,16 @@ import cv2
 import numpy as np
 from joblib import cpu_count
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
 from mmlib.core.store import cached
-from mmlib.core.threads import thread_map
+from mmlib.core.threads import limit_threads, thread_map
 from mmlib.datasets.gist import gist
 from mmlib.datasets.sift import dense_sift, learn_codebook, nearest_codeword
 from mmlib.datasets.types import Pictures
 
 METRICS = {"DenseSift": "hellinger", "Rgb": "hellinger", "Lab": "hellinger", "Gist": "euclidean"}
 COUNTS = "DenseSift"
-Features = dict[str, np.ndarray]
+type Features = dict[str, np.ndarray]
 _CODEBOOK_PICTURES, _PATCHES_A_WORD = 400, 80
 
 
@@ -57,7 +56,7 @@ def _extract(pictures: Pictures, splits: list[list[str]], side: int, n_words: in
         patches = _patches(_fitted(pictures(sample[number]), side))
         return np.random.default_rng(number).permutation(patches)[:each]
 
-    with threadpool_limits(cpu_count()):
+    with limit_threads(cpu_count()):
         codebook = learn_codebook(np.vstack(thread_map(some_patches, range(len(sample)))), n_words)
         rows = thread_map(lambda name: describe(pictures(name), codebook, side), sum(splits, []))
     edges = np.cumsum([len(ids) for ids in splits])[:-1]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Pictures(Protocol):
     """Opens a picture in RGB by its id. It must pickle, and its pickle must change when the pictures do."""
 
-    def __call__(self, image_id: str) -> "Image": ...
+    def __call__(self, image_id: str) -> Image: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +39,7 @@ class Split:
         """All descriptors side by side, as ``Dataset.layout`` describes them. Each call makes a copy."""
         return np.hstack(list(self.views.values()))
 
-    def take(self, rows: np.ndarray | slice) -> "Split":
+    def take(self, rows: np.ndarray | slice) -> Split:
         """The same split with only the given rows."""
         text, category = (None if column is None else column[rows] for column in (self.text, self.category))
         return Split(self.ids[rows], self.tags[rows], {k: v[rows] for k, v in self.views.items()}, text, category)

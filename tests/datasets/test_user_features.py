@@ -1,10 +1,10 @@
 """Feature files: small ones written here, and public ones where the mirror has them."""
 
 import os
+import sys
 import zipfile
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 from scipy import sparse
@@ -58,7 +58,17 @@ def test_mat_with_other_names_sparse_signs_and_columns_for_images(tmp_path, arra
     assert data.vocabulary == list(words)
 
 
+def test_without_pymatreader_only_a_mat_73_file_is_refused(tmp_path, arrays, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pymatreader", None)
+    savemat(tmp_path / "a.mat", arrays | {"Y_test": arrays["Y_test"].astype(object)})  # a cell array
+    assert_holds(mmlib.load(tmp_path / "a.mat"), arrays)
+    (tmp_path / "a.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+    with pytest.raises(DataError, match="a.mat is a MATLAB v7.3 file.*Python 3.14"):
+        mmlib.load(tmp_path / "a.mat")
+
+
 def test_mat_73_with_a_single_test_image(tmp_path, arrays):
+    h5py = pytest.importorskip("h5py")
     arrays |= {name: arrays[name][:1] for name in ("X_test", "Y_test")}
     with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
         for name, value in arrays.items():

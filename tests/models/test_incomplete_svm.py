@@ -104,7 +104,7 @@ def test_sigmoids_equal_logistic_regression_on_smoothed_targets(rng, weight):
     found, targets = fit_sigmoids(scores, Y, weight), smoothed_targets(Y)
     for tag in range(3):
         shares = np.concatenate([targets[:, tag], 1 - targets[:, tag]]) * np.tile(np.where(Y[:, tag], weight, 1), 2)
-        peer = LogisticRegression(C=1e12, tol=1e-10, max_iter=1000)
+        peer = LogisticRegression(alpha=0, tol=1e-10, max_iter=1000)
         peer.fit(np.tile(scores[:, tag], 2)[:, None], np.repeat([1, 0], 300), shares)
         np.testing.assert_allclose(found[:2, tag], [peer.coef_[0, 0], peer.intercept_[0]], rtol=5e-3)
 

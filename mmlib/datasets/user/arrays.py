@@ -1,14 +1,17 @@
 """NumPy's .npz and MATLAB's .mat files. Sizes are read from the headers first, and nothing is unpickled."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 from scipy import sparse
+from scipy.io import matlab
 
 from mmlib.core.checks import check_size
 from mmlib.core.errors import DataError
@@ -16,10 +19,11 @@ from mmlib.datasets.types import Dataset
 from mmlib.datasets.user.files import listing, reading
 from mmlib.datasets.user.matrices import Metric, Named, Part, assemble
 
-Names = str | Sequence[str] | None
+type Names = str | Sequence[str] | None
+type Shapes = dict[str, tuple[int, ...]]
 
 
-def _npz_shapes(path: Path) -> dict[str, tuple[int, ...]]:
+def _npz_shapes(path: Path) -> Shapes:
     shapes = {}
     with zipfile.ZipFile(path) as archive:
         for member in (name for name in archive.namelist() if name.endswith(".npy")):
@@ -29,15 +33,28 @@ def _npz_shapes(path: Path) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
+def _open_mat(path: Path) -> tuple[Shapes, Callable[..., Any]]:
+    """The shapes in a MATLAB file, and the function that reads it. SciPy reads every version but 7.3, which is HDF5."""
+    if matlab.matfile_version(path)[0] < 2:
+        whosmat, read = matlab.whosmat, partial(matlab.loadmat, squeeze_me=True, spmatrix=False)
+    elif find_spec("pymatreader"):
+        from pymatreader import read_mat as read
+        from pymatreader import whosmat
+    else:
+        raise DataError(
+            f"{path.name} is a MATLAB v7.3 file. Its reader, pymatreader, is installed on Python 3.14 only, because "
+            "h5py has no later build. Use Python 3.14, or save the file in MATLAB with the option -v7."
+        )
+    return {name: shape for name, shape, _ in whosmat(path)}, read
+
+
 class _Variables:
     """The variables of one file, read on demand."""
 
     def __init__(self, path: Path, transpose: Names) -> None:
-        import pymatreader
-
-        self.path, self.is_npz = path, path.suffix.lower() == ".npz"
+        self.path, is_npz = path, path.suffix.lower() == ".npz"
         with reading(path):
-            self.shapes = _npz_shapes(path) if self.is_npz else {n: s for n, s, _ in pymatreader.whosmat(path)}
+            self.shapes, self.read_mat = (_npz_shapes(path), None) if is_npz else _open_mat(path)
         self.transpose = self.find(transpose)
 
     def find(self, given: Names, default: str = "") -> list[str]:
@@ -54,12 +71,10 @@ class _Variables:
         return listing((f"{name} ({' x '.join(map(str, shape))})" for name, shape in self.shapes.items()), 20)
 
     def _read(self, name: str) -> Any:
-        import pymatreader
-
         check_size(self.shapes[name], f"{name} in {self.path.name}")
         with reading(self.path):
-            if not self.is_npz:
-                return pymatreader.read_mat(self.path, variable_names=[name])[name]
+            if self.read_mat:
+                return self.read_mat(self.path, variable_names=[name])[name]
             with np.load(self.path, allow_pickle=False) as file:
                 try:
                     return file[name]
@@ -74,6 +89,8 @@ class _Variables:
         if not sparse.issparse(values):
             with reading(self.path):
                 values = np.asarray(values)
+                if values.dtype == object:  # a MATLAB cell array
+                    values = np.array(values.tolist())
             if values.dtype.kind in "biuf":  # the MATLAB reader drops sides of length 1
                 values = values.reshape(self.shapes[name])
         return Named(f"{name} in {self.path.name}", values.T if name in self.transpose else values)

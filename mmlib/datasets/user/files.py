@@ -25,7 +25,7 @@ def reading(path: Path) -> Iterator[None]:
     """Name the file when a parser fails on it. Parsers raise errors of every type for a damaged file."""
     try:
         yield
-    except (DataError, MemoryError):
+    except DataError, MemoryError:
         raise
     except Exception as error:
         raise DataError(f"Cannot read {path.name}: {str(error)[:200] or type(error).__name__}") from error

@@ -15,7 +15,7 @@ from mmlib.datasets.types import Dataset, Split
 from mmlib.datasets.user.files import listing
 
 TEST_SHARE = 0.2
-Metric = str | Mapping[str, str] | None
+type Metric = str | Mapping[str, str] | None
 
 
 @dataclass(frozen=True)

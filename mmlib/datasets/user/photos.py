@@ -10,10 +10,9 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from joblib import cpu_count
 from PIL import Image, ImageOps
-from threadpoolctl import threadpool_limits
 
 from mmlib.core.errors import DataError
-from mmlib.core.threads import thread_map
+from mmlib.core.threads import limit_threads, thread_map
 from mmlib.datasets.user.files import fold, listing, reading
 
 MAX_PIXELS, MAX_PHOTOS = 80_000_000, 100_000
@@ -101,7 +100,7 @@ class PhotoFolder:
     stamps: dict[str, tuple[int, int]]  #: each file's size and time, so that cached features follow edits
 
     @classmethod
-    def of(cls, root: Path, photos: list[str]) -> "PhotoFolder":
+    def of(cls, root: Path, photos: list[str]) -> PhotoFolder:
         stamps = {}
         for photo in photos:
             if re.search("[\ud800-\udfff]", photo):  # how Python holds bytes that are not UTF-8
@@ -126,7 +125,7 @@ def check_photos(pictures: PhotoFolder) -> None:
             return f"{photo} ({'not a JPEG, PNG or WebP picture' if unknown else error.__cause__})"
         return ""
 
-    with threadpool_limits(cpu_count()):
+    with limit_threads(cpu_count()):
         faults = list(filter(None, thread_map(fault, pictures.stamps)))
     if faults:
         raise DataError(f"Cannot read {len(faults)} of the photos: {listing(faults)}. Replace or remove them.")

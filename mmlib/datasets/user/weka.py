@@ -15,7 +15,7 @@ from mmlib.datasets.types import Dataset
 from mmlib.datasets.user.files import listing, read_text, reading
 from mmlib.datasets.user.matrices import Metric, Named, Part, assemble
 
-Attribute = tuple[str, str | list[str]]  # a name, and a type or the nominal values
+type Attribute = tuple[str, str | list[str]]  # a name, and a type or the nominal values
 _TRUTH = {"false": 0.0, "no": 0.0, "true": 1.0, "yes": 1.0}
 
 

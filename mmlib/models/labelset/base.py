@@ -53,7 +53,7 @@ class SearchAnnotator(Annotator):
         self._fit_tags()
         return self
 
-    def fit_like(self, other: "SearchAnnotator") -> Self:
+    def fit_like(self, other: SearchAnnotator) -> Self:
         """Fit on the training data of ``other``, a fitted model with the same ``views``, and share its index."""
         self._check_settings()
         if self.views != other.views:

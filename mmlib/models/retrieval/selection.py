@@ -47,7 +47,7 @@ class Selection:
 
     def objective(self, weights: list[np.ndarray], lambda_1: float, lambda_2: float) -> float:
         both = self._projections(weights)
-        fit = self.total + np.vdot(both, both) / 2 - sum(map(np.vdot, weights, self.targets))
+        fit = self.total + np.vdot(both, both) / 2 - sum(map(np.vdot, weights, self.targets, strict=True))
         rows = sum(np.linalg.norm(W, axis=1).sum() for W in weights)
         singular_values = np.sqrt(np.maximum(np.linalg.eigvalsh(both.T @ both), 0))
         return float(fit + lambda_1 * rows + lambda_2 * singular_values.sum())

@@ -76,7 +76,7 @@ class CCA(PLS):
         roots = [ridged_root(scatter[side, side], self.ridge) for side in (0, 1)]
         left, self.correlations_, right = self._axes(_whitened(scatter[0, 1], *roots))
         axes = (left * np.sqrt(scatter.n), right * np.sqrt(scatter.n))
-        self._keep(scatter, *map(linalg.solve_triangular, roots, axes))
+        self._keep(scatter, *map(linalg.solve_triangular, roots, axes, strict=True))
         return self
 
 
@@ -110,7 +110,7 @@ class _MultiviewAnalysis(LinearRetriever):
         values, axes = linalg.eigh(np.block([[first, cross], [cross.T, second]]), driver="evd")
         top = slice(None, -self.n_components - 1, -1)
         axes = axes[:, top] * _used(values[top])
-        self._keep(scatter, *map(linalg.solve_triangular, roots, np.vsplit(axes, [X.shape[1]])))
+        self._keep(scatter, *map(linalg.solve_triangular, roots, np.vsplit(axes, [X.shape[1]]), strict=True))
         return self
 
 

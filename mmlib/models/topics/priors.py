@@ -141,4 +141,4 @@ class LogisticNormal:
         return -self.EXTRA_IMAGES * float(self._half_log_det + np.trace(self.precision) / 2)
 
 
-Prior = Dirichlet | LogisticNormal
+type Prior = Dirichlet | LogisticNormal

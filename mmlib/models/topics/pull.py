@@ -5,7 +5,7 @@ the topic counts that this very φ gives. The fixed point is approached by steps
 """
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -25,10 +25,7 @@ class WordTerms(Protocol):
         """Images x topics: the bound's gradient with respect to the topic counts, up to a constant an image."""
 
 
-Terms = TypeVar("Terms", bound=WordTerms)
-
-
-def fit_pull(
+def fit_pull[Terms: WordTerms](
     batch: Batch, topics: np.ndarray, log_weights: np.ndarray, word_terms: Callable[[np.ndarray, np.ndarray], Terms]
 ) -> tuple[float, Terms]:
     """Update the pull (``batch.words``) and the batch's counts.
