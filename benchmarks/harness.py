@@ -1,12 +1,15 @@
 """Timing and peak memory. Ours and each peer's job run alike: in a fresh process, on the same threads."""
 
 import multiprocessing
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 RESULTS = Path(__file__).resolve().parents[1] / "runs" / "bench"
 type Row = dict[str, Any]
@@ -32,9 +35,13 @@ class Comparison:
 
 
 def _peak_mb() -> float:
-    # getrusage would report the parent's peak, which a new process inherits.
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset / 1e6
+    if sys.platform == "linux":  # getrusage would report the parent's peak, which a new process inherits there
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # macOS counts bytes
 
 
 def _measure(prepare: Callable[..., Any], arguments: tuple[Any, ...]) -> Measurement:

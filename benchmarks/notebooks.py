@@ -37,7 +37,7 @@ def rows(*names: str) -> Iterator[Row]:
     CACHE.mkdir()
     for shelf in ("downloads", "features"):
         (cache_folder() / shelf).mkdir(parents=True, exist_ok=True)
-        (CACHE / shelf).symlink_to(cache_folder() / shelf)
+        shutil.copytree(cache_folder() / shelf, CACHE / shelf)
     for path in find(names):
         demo, cold, warm = (_run(path.stem, data) for data in ("demo", "benchmarks", "benchmarks"))
         yield {

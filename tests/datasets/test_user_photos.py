@@ -128,7 +128,8 @@ def test_another_encoding_is_refused_with_the_fix(folder):
 def test_hidden_files_links_upwards_and_earlier_figures_are_not_photos(folder):
     for name in ("._a.jpg", ".thumbnails/a.jpg", "__MACOSX/a.jpg", "runs/photos/figures/08_your_own_images/trust.png"):
         draw(folder / name)
-    (folder / "trip" / "loop").symlink_to(folder.parent)
+    if os.name != "nt":  # Windows lets only some users make a link
+        (folder / "trip" / "loop").symlink_to(folder.parent)
     (folder / "phone.HEIC").write_bytes(b"")
     assert read(folder, SAME["clean"]) == CLEAN
     assert read_path(folder / "tags.csv").unread == ["phone.HEIC"]

@@ -36,20 +36,22 @@ def _npz_shapes(path: Path) -> Shapes:
 def _open_mat(path: Path) -> tuple[Shapes, Callable[..., Any]]:
     """The shapes in a MATLAB file, and the function that reads it. SciPy reads every version but 7.3, which is HDF5."""
     if matlab.matfile_version(path)[0] < 2:
-        whosmat, read = matlab.whosmat, partial(matlab.loadmat, squeeze_me=True, spmatrix=False)
-    elif find_spec("pymatreader"):
-        from pymatreader import read_mat as read
-        from pymatreader import whosmat
-    else:
+        read = partial(matlab.loadmat, squeeze_me=True, spmatrix=False)
+        return {name: shape for name, shape, _ in matlab.whosmat(path)}, read
+    if not find_spec("pymatreader"):
         raise DataError(
             f"{path.name} is a MATLAB v7.3 file. Its reader, pymatreader, is installed on Python 3.14 only, because "
             "h5py has no later build. Use Python 3.14, or save the file in MATLAB with the option -v7."
         )
-    return {name: shape for name, shape, _ in whosmat(path)}, read
+    import pymatreader
+
+    return {name: shape for name, shape, _ in pymatreader.whosmat(path)}, pymatreader.read_mat
 
 
 class _Variables:
     """The variables of one file, read on demand."""
+
+    read_mat: Callable[..., Any] | None
 
     def __init__(self, path: Path, transpose: Names) -> None:
         self.path, is_npz = path, path.suffix.lower() == ".npz"
