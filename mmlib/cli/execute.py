@@ -2,10 +2,10 @@
 
 import re
 import sys
-import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import nbformat
@@ -14,9 +14,12 @@ import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
+from papermill.engines import NBClientEngine
+from papermill.execute import raise_for_execution_errors
 
-from mmlib.cli import pages
+from mmlib.cli import outputs, pages
 from mmlib.cli.notebooks import drop_progress
+from mmlib.core.store import replacing
 
 
 class _OwnKernel(AsyncKernelManager):
@@ -37,42 +40,45 @@ def _failure(notebook: nbformat.NotebookNode, error: Exception) -> str:
     return f"cell {number} ({cell.source.partition(chr(10))[0][:60]}): {cause}"
 
 
-def execute(path: Path, parameters: Mapping[str, Any], out: Path, bar: bool) -> bool:
-    """Run a notebook into ``out``, report on standard error, and say whether it succeeded."""
-    started, failed = time.monotonic(), out / f"{path.stem}.failed.ipynb"
-    with tempfile.TemporaryDirectory(prefix=".running-", dir=out) as folder:
-        draft = Path(folder)
+def execute(path: Path, parameters: Mapping[str, Any], out: Path, bar: bool, stopping: Event) -> bool:
+    """Run a notebook into ``out``, report on standard error, and say whether it succeeded.
+
+    Once ``stopping`` is set, a failure is the interrupt's doing, and leaves no trace.
+    """
+    started, folder = time.monotonic(), outputs.home(path, out)
+    failed = folder / f"{path.stem}.failed.ipynb"
+    with outputs.drafting(out) as draft:
+        escaped = str(path).replace("{", "{{").replace("}", "}}")  # papermill takes a path for a format string
+        notebook = papermill.execute_notebook(
+            escaped,
+            None,
+            {**parameters, "out": str(draft)},
+            prepare_only=True,
+            kernel_name="python3",
+            language="python",
+        )
         try:
-            notebook = papermill.execute_notebook(
-                path,
-                draft / path.name,
-                {**parameters, "out": folder},
+            NBClientEngine.execute_notebook(  # in place, so the cells that ran are at hand even if the kernel dies
+                notebook,
+                "python3",
                 kernel_manager_class=_OwnKernel,
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # a normal shutdown can log an interrupt
+                resources={"metadata": {"path": str(path.parent)}},  # the kernel's working folder, as in JupyterLab
                 progress_bar={"desc": path.stem, "leave": False} if bar else False,
                 stderr_file=sys.stderr if bar else None,
-                request_save_on_cell_execute=False,
             )
+            raise_for_execution_errors(notebook, None)
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
-            (draft / path.name).replace(failed)
-            print(
-                f"{path.stem} failed in {_failure(nbformat.read(failed, 4), error)}\n  See {failed}",
-                file=sys.stderr,
-            )
+            if not stopping.is_set():
+                with replacing(failed) as file:
+                    nbformat.write(notebook, file)
+                print(f"{path.stem} failed in {_failure(notebook, error)}\n  See {failed}", file=sys.stderr)
             return False
-        if any(cell.metadata.papermill.status != "completed" for cell in notebook.cells):
-            raise KeyboardInterrupt  # papermill swallows it, and returns the unfinished notebook
         drop_progress(notebook)
-        nbformat.write(notebook, draft / path.name)
-        (draft / f"{path.stem}.html").write_text(pages.chapter_page(notebook), encoding="utf-8")
-        fresh, figures = draft / "figures" / path.stem, out / "figures" / path.stem
-        fresh.mkdir(parents=True, exist_ok=True)
-        figures.mkdir(parents=True, exist_ok=True)
-        # A file that this run did not write may be the user's own, such as an edited copy: it stays.
-        for file in fresh.iterdir():
-            file.replace(figures / file.name)
-        for file in filter(Path.is_file, draft.iterdir()):
-            file.replace(out / file.name)
+        nbformat.write(notebook, draft / f"{path.stem}.ipynb")
+        page = pages.chapter_page(notebook, root="../" * len(folder.relative_to(out).parts))
+        (draft / f"{path.stem}.html").write_text(page, encoding="utf-8")
+        outputs.deliver(draft, folder)
     failed.unlink(missing_ok=True)
     print(f"{path.stem}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
     return True

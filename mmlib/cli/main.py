@@ -1,4 +1,4 @@
-"""The command line: ``mmlib run`` and ``mmlib fetch``."""
+"""The command line: ``mmlib run``, ``mmlib fetch`` and ``mmlib clean``."""
 
 import argparse
 import signal
@@ -12,7 +12,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("mmlib", description="The executable book of image annotation.")
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="execute notebooks, and write their figures and pages")
-    run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="a number or a name (default: all)")
+    run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="a number, a name or a path (default: all)")
     run.add_argument("--data", help="demo (the default), benchmarks, a data set's name, or a path")
     run.add_argument("--out", metavar="DIR", help="where to write (default: runs/<data>)")
     run.add_argument(
@@ -28,6 +28,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--scheduler", metavar="ADDRESS", help="send the grids to this Dask scheduler")
     fetch = commands.add_parser("fetch", help="download data sets into the cache")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="a data set (default: all)")
+    clean = commands.add_parser("clean", help="remove the cached fits and features")
+    clean.add_argument("--downloads", action="store_true", help="remove the downloaded data sets too")
     return parser
 
 
@@ -50,6 +52,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.command == "fetch":
             return _fetch(options.names)
+        if options.command == "clean":
+            from mmlib.cli.clean import clean
+
+            return clean(options.downloads)
         from mmlib.cli.run import run
 
         flags = {name: getattr(options, name) for name in ("data", "out", "jobs", "scheduler")}

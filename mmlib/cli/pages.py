@@ -3,6 +3,7 @@
 import re
 from html import escape, unescape
 from pathlib import Path
+from urllib.parse import quote
 
 from latex2mathml.converter import convert
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
@@ -12,6 +13,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from mmlib.cli.notebooks import find
+from mmlib.cli.outputs import OWN
 from mmlib.core.store import replacing
 
 _STYLE = """
@@ -32,6 +34,8 @@ def _mathml(latex: str, display: str) -> str:
 
 
 class _Renderer(IPythonRenderer):
+    root = ""
+
     def inline_math(self, body: str) -> str:
         return _mathml(body, "inline")
 
@@ -39,7 +43,7 @@ class _Renderer(IPythonRenderer):
         return _mathml(body, "block")
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
-        return super().link(text, re.sub(r"^(\w+)\.ipynb", r"\1.html", url), title)
+        return super().link(text, re.sub(r"^(\w+)\.ipynb", rf"{self.root}\1.html", url), title)
 
 
 def _page(title: str, body: str) -> str:
@@ -58,24 +62,26 @@ def _output(output: NotebookNode) -> str:
     return data.get("text/html") or f"<pre>{text}</pre>"
 
 
-def chapter_page(notebook: NotebookNode) -> str:
-    """An executed notebook as one page."""
-    markdown = MarkdownWithMath(renderer=_Renderer(escape=False))
-    parts = ['<nav><a href="index.html">Contents</a></nav>']
+def chapter_page(notebook: NotebookNode, root: str = "") -> str:
+    """An executed notebook as one page. ``root`` leads from that page to the index and the book's chapters."""
+    renderer = _Renderer(escape=False)
+    renderer.root = root
+    markdown = MarkdownWithMath(renderer=renderer)
+    parts = [f'<nav><a href="{root}index.html">Contents</a></nav>']
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             parts.append(markdown.render(cell.source))
         elif "injected-parameters" not in cell.metadata.get("tags", []):
             parts.append(highlight(cell.source, PythonLexer(), HtmlFormatter()))
-            parts += [f'<div class="output">{_output(output)}</div>' for output in cell.outputs]
+            parts += [f'<div class="output">{_output(output)}</div>' for output in cell.get("outputs", [])]
     return _page(notebook.cells[0].source.partition("\n")[0].lstrip("# "), "\n".join(parts))
 
 
 def write_index(out: Path) -> Path:
-    """``index.html``: every chapter that has run into ``out``, with its notebook, tables and figures."""
+    """``index.html``: every notebook that has run into ``out``, with its notebook, tables and figures."""
 
     def link(path: Path, text: str) -> str:
-        return f'<a href="{escape(path.relative_to(out).as_posix())}">{escape(text)}</a>'
+        return f'<a href="{quote(path.relative_to(out).as_posix())}">{escape(text)}</a>'
 
     parts = ["<h1>The executable book of image annotation</h1>"]
     pages = [page for notebook in find([]) if (page := out / f"{notebook.stem}.html").exists()]
@@ -84,6 +90,10 @@ def write_index(out: Path) -> Path:
         files = [page.with_suffix(".ipynb"), *sorted((out / "figures" / page.stem).glob("*.*"))]
         listing = ", ".join(link(file, file.name) for file in files)
         parts.append(f"<h3>{link(page, title)}</h3><details><summary>Files</summary>{listing}</details>")
+    for folder in sorted(out.glob(f"{OWN}/*/")):
+        if (page := folder / f"{folder.name}.html").exists():
+            listing = ", ".join(link(file, file.name) for file in sorted(folder.rglob("*.*")) if file != page)
+            parts.append(f"<h3>Yours: {link(page, page.stem)}</h3><details><summary>Files</summary>{listing}</details>")
     reports = [file for file in sorted(out.glob("*.*")) if file.suffix in (".csv", ".html")]
     if links := [link(file, file.name) for file in reports if file not in pages and file.name != "index.html"]:
         parts.append(f"<h3>Reports</h3><p>{', '.join(links)}</p>")

@@ -29,7 +29,8 @@ def _publish(path: Path, flags: Sequence[str]) -> int:
         with replacing(path) as draft:
             nbformat.write(notebook, draft)
         shutil.rmtree(BOOK / "figures" / path.stem, ignore_errors=True)
-        shutil.copytree(Path(folder, "figures", path.stem), BOOK / "figures" / path.stem)
+        one_run = shutil.ignore_patterns("run.csv")  # this run's parameters and library versions
+        shutil.copytree(Path(folder, "figures", path.stem), BOOK / "figures" / path.stem, ignore=one_run)
     return 0
 
 
@@ -47,6 +48,8 @@ def publish(arguments: Sequence[str]) -> int:
         paths = find(options.notebooks)
     except ParameterError as error:
         parser.error(str(error))
+    if strangers := set(paths) - set(find([])):
+        parser.error(f"{min(strangers)} is not one of the book's notebooks.")
     # The overview shows the other chapters' committed claims, so it comes last.
     for path in sorted(paths, key=lambda path: path.stem == "01_overview"):
         if status := _publish(path, ["--jobs", options.jobs, "--scheduler", options.scheduler]):

@@ -1,52 +1,62 @@
 """``mmlib run``: check everything, execute the notebooks, and write the index."""
 
+import logging
+import os
+import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from typing import Any
 
-import nbformat
-from joblib import Parallel, delayed, effective_n_jobs
+import psutil
+from joblib import effective_n_jobs
 
-from mmlib.cli import pages
+from mmlib.cli import outputs, pages
 from mmlib.cli.execute import execute
-from mmlib.cli.notebooks import find
-from mmlib.core.errors import ParameterError
-from mmlib.core.locations import BOOK
+from mmlib.cli.notebooks import declared_parameters, find
+from mmlib.datasets.user import read_path
 from mmlib.experiments.parameters import convert, refuse_unknown
 
 
-def _declared(path: Path) -> list[str]:
-    """The names in a notebook's parameters cell, which holds one literal a line."""
-    cells = [cell for cell in nbformat.read(path, 4).cells if "parameters" in cell.metadata.get("tags", [])]
-    return [line.partition(" = ")[0] for cell in cells for line in cell.source.splitlines() if " = " in line]
-
-
-def _claim_folder(data: str, chosen: str | None) -> Path:
-    """Make the output folder, unless that would overwrite the book, or results on other data of the same name."""
-    out = Path(chosen or Path("runs", Path(data).name)).expanduser().resolve()
-    if out in (BOOK, BOOK / "notebooks"):
-        raise ParameterError(f"{out} holds the book itself, which only `make figures` rewrites. Choose another --out.")
-    record = out / ".data"
-    if not chosen and record.exists() and (earlier := record.read_text(encoding="utf-8")) != data:
-        raise ParameterError(
-            f"{out} holds results on {earlier}. Give --out another folder, or this one to replace them."
-        )
-    out.mkdir(parents=True, exist_ok=True)
-    record.write_text(data, encoding="utf-8")
-    return out
+def _execute_all(notebooks: Mapping[Path, Mapping[str, Any]], out: Path, together: int) -> list[bool]:
+    """Each notebook waits for its kernel on a thread, so an interrupt arrives here and not in papermill."""
+    stopping = Event()
+    with ThreadPoolExecutor(together) as pool:
+        runs = [pool.submit(execute, path, values, out, together == 1, stopping) for path, values in notebooks.items()]
+        try:
+            while not all(run.done() for run in runs):
+                time.sleep(0.1)  # on Windows, Ctrl-C does not end a wait for a lock
+        except KeyboardInterrupt:
+            stopping.set()
+            logging.disable()  # the libraries would report each kernel's death
+            pool.shutdown(wait=False, cancel_futures=True)
+            while not all(run.done() for run in runs):
+                for process in psutil.Process().children(recursive=True):  # the kernels and their workers
+                    with suppress(psutil.Error):
+                        process.terminate()
+                time.sleep(0.1)
+            raise
+    return [run.result() for run in runs]
 
 
 def run(wanted: Sequence[str], given: Mapping[str, Any]) -> int:
     """Run the notebooks with the given parameters, and return the exit status."""
-    declared = {path: _declared(path) for path in find(wanted)}
+    declared = {path: declared_parameters(path) for path in find(wanted)}
     valid = [name for names in declared.values() for name in names]
     refuse_unknown(given, dict.fromkeys([*valid, "jobs", "scheduler"]))  # a notebook without grids ignores these two
     parameters = convert({"data": "demo", **given})
+    if Path(parameters["data"]).is_absolute():
+        read_path(Path(parameters["data"]))
     if parameters.get("scheduler"):
         from mmlib.experiments.cluster import check_reachable
 
         check_reachable(parameters["scheduler"])
-    out = _claim_folder(parameters["data"], parameters.get("out"))
+    out = outputs.claim_folder(parameters["data"], parameters.get("out"), declared)
+    for name in ("MMLIB_CACHE", "MMLIB_MIRROR"):  # a kernel works in its notebook's folder
+        if (place := os.environ.get(name)) and "://" not in place:
+            os.environ[name] = str(Path(place).expanduser().absolute())
 
     # Grids on the drawn scenes are too short to repay starting workers, so whole notebooks run side by side.
     together = 1
@@ -54,11 +64,9 @@ def run(wanted: Sequence[str], given: Mapping[str, Any]) -> int:
         together = min(effective_n_jobs(parameters.get("jobs", -1)), len(declared))
         parameters["jobs"] = 1
 
-    def call(path: Path, bar: bool) -> Any:
-        return delayed(execute)(path, {k: v for k, v in parameters.items() if k in declared[path]}, out, bar)
-
+    notebooks = {path: {k: v for k, v in parameters.items() if k in names} for path, names in declared.items()}
     try:
-        succeeded = Parallel(together, batch_size=1)(call(path, together == 1) for path in declared)
+        succeeded = _execute_all(notebooks, out, together)
     finally:
         index = pages.write_index(out)
     print(f"Pages: {index}")

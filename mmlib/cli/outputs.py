@@ -1,0 +1,81 @@
+"""The output folder: where each notebook's files go, and the drafts that hold them until it has succeeded."""
+
+import shutil
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from mmlib.cli.notebooks import find
+from mmlib.core.errors import ParameterError
+from mmlib.core.locations import BOOK
+
+#: Holds a folder for each of the reader's own notebooks, since a copy writes the same names as its original.
+OWN = "own"
+
+
+def home(notebook: Path, out: Path) -> Path:
+    """The folder that receives a notebook's outputs."""
+    return out if notebook in find([]) else out / OWN / notebook.stem
+
+
+def _refuse_overwriting(notebooks: Collection[Path], out: Path) -> None:
+    executed = [home(path, out) / f"{path.stem}.ipynb" for path in notebooks]
+    for notebook, file in zip(notebooks, executed, strict=True):
+        if executed.count(file) > 1:
+            raise ParameterError(f"Two notebooks are named {notebook.stem}. Run them with different --out folders.")
+        for target in filter(Path.exists, (file, file.with_suffix(".failed.ipynb"))):
+            if any(map(target.samefile, notebooks)) or b'"papermill"' not in target.read_bytes():
+                raise ParameterError(f"The run would overwrite your notebook {target}. Choose another --out.")
+
+
+def claim_folder(data: str, chosen: str | None, notebooks: Collection[Path]) -> Path:
+    """Make the output folder, unless that would overwrite a notebook, or results on other data of the same name."""
+    out = Path(chosen or Path("runs", Path(data).name)).expanduser().resolve()
+    if out in (BOOK, BOOK / "notebooks"):
+        raise ParameterError(f"{out} holds the book itself, which only `make figures` rewrites. Choose another --out.")
+    _refuse_overwriting(notebooks, out)
+    record = out / ".data"
+    if not chosen and record.exists() and (earlier := record.read_text(encoding="utf-8")) != data:
+        raise ParameterError(
+            f"{out} holds results on {earlier}. Give --out another folder, or this one to replace them."
+        )
+    out.mkdir(parents=True, exist_ok=True)
+    record.write_text(data, encoding="utf-8")
+    for abandoned in out.glob(".running-*/"):
+        with suppress(Timeout, PermissionError), _holding(abandoned):
+            pass
+    return out
+
+
+@contextmanager
+def _holding(draft: Path) -> Iterator[None]:
+    """Lock a draft, and remove it afterwards. The system frees the lock of a run that was killed."""
+    lock = draft.with_suffix(".lock")
+    held = FileLock(lock).acquire(blocking=False)
+    try:
+        with held:
+            yield
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            lock.unlink()
+
+
+@contextmanager
+def drafting(out: Path) -> Iterator[Path]:
+    """A folder for a running notebook. Files moved out of one of ``tempfile``'s would stay owner-only on Windows."""
+    draft = out / f".running-{uuid.uuid4().hex[:8]}"
+    with _holding(draft):
+        draft.mkdir()
+        yield draft
+
+
+def deliver(draft: Path, folder: Path) -> None:
+    """Move a draft's files into place. Any other file there may be the user's own, such as an edited copy: it stays."""
+    for file in filter(Path.is_file, sorted(draft.rglob("*"))):
+        target = folder / file.relative_to(draft)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file.replace(target)
