@@ -29,6 +29,11 @@ class _OwnKernel(AsyncKernelManager):
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
         self.transport_encryption = "auto" if zmq.has("curve") else "disabled"
 
+    async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
+        """The usual shutdown starts with an interrupt, which can make idle workers print a traceback."""
+        await self.request_shutdown()
+        await self.finish_shutdown()
+
 
 def _failure(notebook: nbformat.NotebookNode, error: Exception) -> str:
     """Which code cell failed, counted as in the committed notebook, and why."""
@@ -62,7 +67,6 @@ def execute(path: Path, parameters: Mapping[str, Any], out: Path, bar: bool, sto
                 notebook,
                 "python3",
                 kernel_manager_class=_OwnKernel,
-                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # a normal shutdown can log an interrupt
                 resources={"metadata": {"path": str(path.parent)}},  # the kernel's working folder, as in JupyterLab
                 progress_bar={"desc": path.stem, "leave": False} if bar else False,
                 stderr_file=sys.stderr if bar else None,
