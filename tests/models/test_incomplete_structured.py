@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.frozen import FrozenEstimator
 
 from mmlib import JEC, SVMVT, OneVsAllSVM, StructuredSVM
 from mmlib.datasets.corruption import delete_tags
 from mmlib.models.linear.descent import descend
 from mmlib.models.svm import sets
-from mmlib.models.svm.structured import Risk
+from mmlib.models.svm.structured import CollapseWarning, Risk
 
 
 def problem(seed, n=6, tags=7):
@@ -134,3 +135,40 @@ def test_a_frozen_base_gives_the_same_model_and_must_fit_the_data(tagged):
         StructuredSVM(base=frozen).fit(X[:50], Y[:50])
     with pytest.raises(ValueError, match="linear annotator"):
         StructuredSVM(base=JEC()).fit(X, Y)
+
+
+def weak_problem(rng):
+    """Simulated features that say little about the tags, so that the best w is a small fraction of 1."""
+    Y = (rng.random((1500, 40)) < np.geomspace(0.4, 0.01, 40)).astype(np.uint8)
+    return Y @ rng.normal(0, 0.15, (40, 12)) + rng.normal(size=(1500, 12)), delete_tags(Y, 50)
+
+
+def test_a_tiny_optimum_is_reached_and_does_not_depend_on_rounding(rng):
+    X, Y = weak_problem(rng)
+    R, base = np.where(Y, 1, rng.random(Y.shape)).astype(np.float32), OneVsAllSVM().fit(X, Y)
+    model = StructuredSVM(base=FrozenEstimator(base), alpha=0.01, centre=0, rounds=1).fit(X, Y, R)
+    risk, w = Risk(base.design(X), Y, base.weights_, R, 5), model.feature_weights_
+    risk.complete(np.ones(13))
+
+    def objective(w):
+        return risk(w)[0] + 0.01 * w @ w / 2
+
+    assert np.abs(w).max() < 0.2
+    assert objective(w) < minimize(objective, w, method="Powell").fun + 2e-4
+    base.weights_ *= 1 + 1e-6 * rng.normal(size=base.weights_.shape).astype(np.float32)
+    again = StructuredSVM(base=FrozenEstimator(base), alpha=0.01, centre=0, rounds=1).fit(X, Y, R)
+    assert (again.predict(X) != model.predict(X)).any(axis=1).mean() < 0.02
+
+
+def test_a_collapsed_fit_says_so_and_keeps_the_bases_ranking(rng):
+    X, Y = weak_problem(rng)
+    with pytest.warns(CollapseWarning):
+        model = StructuredSVM("flat", alpha=0.01, centre=0).fit(X, Y)
+    assert model.collapsed_
+    np.testing.assert_array_equal(model.predict(X), model.base_.predict(X))
+    assert not StructuredSVM("flat", alpha=1).fit(X, Y).collapsed_
+
+
+def test_a_round_that_is_cut_short_warns(tagged):
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        StructuredSVM(max_iter=1).fit(*tagged)

@@ -1,10 +1,13 @@
 """The latent structured SVM of thesis Section 3.3, with the flat or the image-specific loss."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import minimize_scalar
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from mmlib.core.checks import check_choice, check_number
 from mmlib.core.threads import blocks, thread_map
@@ -15,6 +18,11 @@ from mmlib.models.svm.binary import SVMVT, OneVsAllSVM
 from mmlib.models.svm.related import training_relatedness
 
 _BLOCK = 1024
+_SCALES = np.log([1e-3, 3])  # where the best multiple of w = 1 is looked for
+
+
+class CollapseWarning(UserWarning):
+    """The structured SVM's objective is lowest at w = 0, which ranks nothing."""
 
 
 class Risk:
@@ -29,6 +37,7 @@ class Risk:
         self.search = sets.most_violated_flat if R is None else sets.most_violated_image
         self.losses = Y if R is None else sets.image_losses(R, self.sizes)
         self.blocks = blocks(len(X), _BLOCK)
+        self.evaluations = 0
 
     def _joint_features(self, rows: slice, chosen: sparse.csr_array) -> np.ndarray:
         """Phi of Eq. 3.3, summed over a block of images."""
@@ -48,6 +57,7 @@ class Risk:
 
     def __call__(self, w: np.ndarray) -> tuple[float, np.ndarray]:
         """The risk and its gradient (Eqs. 3.13 and 3.14 without the penalty)."""
+        self.evaluations += 1
         W = self.W * w[:, None].astype(np.float32)
 
         def violate(rows: slice) -> tuple[float, np.ndarray]:
@@ -63,15 +73,17 @@ class StructuredSVM(LinearAnnotator):
     """Re-weights the features of trained SVMs so that whole sets of tags rank well (notebook 03).
 
     It learns one vector w, shared by all tags, that minimises ``alpha |w - centre|² / 2`` plus the mean slack
-    of Eq. 3.6. Each of ``rounds`` rounds fills every image's tags up to ``size`` with latent ones, and then takes
-    up to ``max_iter`` steps. ``loss`` is "flat" (Eq. 3.8) or "image" (Eq. 3.9). ``base`` is a ``OneVsAllSVM`` (the
-    default) or an ``SVMVT``; wrap one that is already fitted to the same X in scikit-learn's ``FrozenEstimator``.
+    of Eq. 3.6. Each of ``rounds`` rounds fills every image's tags up to ``size`` with latent ones, and then descends
+    until a step gains less than ``tol``, in at most ``max_iter`` steps. ``loss`` is "flat" (Eq. 3.8) or "image"
+    (Eq. 3.9). ``base`` is a ``OneVsAllSVM`` (the default) or an ``SVMVT``; wrap one that is already fitted to the
+    same X in scikit-learn's ``FrozenEstimator``.
 
     Departures from Algorithm 1: an image with more than ``size`` tags keeps them all; the most violated sets are
     found afresh at every step; and ``centre=1`` shrinks towards the base's ranking, where the thesis has 0.
 
     ``feature_weights_`` is w, with the bias last. ``history_`` holds the objective, and ``latent_`` the latent
-    tags (sparse, images x tags), at the start and after each round.
+    tags (sparse, images x tags), at the start and after each round. ``collapsed_`` says that no w beat w = 0, as
+    happens to the flat loss on weak features. The model then warns, and keeps the base's ranking (w = 1).
     """
 
     def __init__(
@@ -82,8 +94,9 @@ class StructuredSVM(LinearAnnotator):
         centre: float = 1.0,
         size: int = 5,
         rounds: int = 5,
-        max_iter: int = 6,
+        max_iter: int = 200,
         random_state: int | None = 0,
+        tol: float = 1e-6,
     ) -> None:
         self.loss = loss
         self.base = base
@@ -93,12 +106,14 @@ class StructuredSVM(LinearAnnotator):
         self.rounds = rounds
         self.max_iter = max_iter
         self.random_state = random_state
+        self.tol = tol
 
     def fit(self, X: Any, Y: Any, relatedness: Any = None) -> Self:
         """``relatedness`` (images x tags, in [0, 1]) replaces R as computed from X and Y."""
         check_choice("loss", self.loss, ("flat", "image"))
         check_number("alpha", self.alpha, strict=True)
         check_number("centre", self.centre)
+        check_number("tol", self.tol)
         for name in ("size", "rounds", "max_iter"):
             check_number(name, getattr(self, name), 1, integer=True)
         base: Any = OneVsAllSVM(random_state=self.random_state) if self.base is None else clone(self.base)
@@ -123,13 +138,24 @@ class StructuredSVM(LinearAnnotator):
 
         # A feature's curvature grows with how much it spreads the scores of an image's tags.
         spread = np.einsum("ij,ij->j", risk.X, risk.X) / len(risk.X) * risk.W.var(axis=1)
-        w = np.ones(len(spread))
-        self.history_, self.latent_ = [], [risk.complete(w)]
+        ones = np.ones(len(spread))
+        self.latent_ = [risk.complete(ones)]
+        self.history_ = [objective(ones)[0]]
+        # The optimum can be a hundredth of w = 1. Scaling changes no latent tag, so the scale is found first.
+        scale = minimize_scalar(lambda log: objective(np.exp(log) * ones)[0], bounds=_SCALES, options={"xatol": 0.2})
+        w = np.exp(scale.x) * ones if scale.fun < self.history_[0] else ones
         for _ in range(self.rounds):
-            level = max(np.sqrt(np.average(w**2, weights=spread + 1e-12)), 0.01)  # w often shrinks as a whole
-            unit = 0.5 * level / np.sqrt(self.alpha * level + spread)
-            w, values = descend(objective, w, unit, self.max_iter + 1, tol=1e-4)
-            self.history_.append(values[0])
+            level = max(np.sqrt(np.average(w**2, weights=spread + 1e-12)), np.exp(_SCALES[0]))
+            unit, risk.evaluations = 0.5 * level / np.sqrt(self.alpha * level + spread), 0
+            w, _ = descend(objective, w, unit, self.max_iter + 1, self.tol)
+            if risk.evaluations > self.max_iter:
+                warnings.warn("A round ended before it converged: raise max_iter.", ConvergenceWarning, stacklevel=3)
             self.latent_.append(risk.complete(w))
-        self.history_.append(objective(w)[0])
-        return w
+            self.history_.append(objective(w)[0])
+        self.collapsed_ = self.history_[-1] > objective(0 * ones)[0] - 10 * self.tol
+        if not self.collapsed_:
+            return w
+        message = "The objective is lowest at w = 0, so the base's ranking is kept. Raise alpha with centre=1."
+        warnings.warn(message, CollapseWarning, stacklevel=3)
+        self.latent_ = self.latent_[:1] * len(self.latent_)
+        return ones
