@@ -11,7 +11,8 @@ from scipy import optimize, stats
 from scipy.special import digamma, entr, expit, log_expit, logsumexp, softmax
 
 from mmlib import CorrCTM, CorrLDA, SCTMBin, SLDABin
-from mmlib.models.topics.ascent import climb, newton_direction
+from mmlib.core.conjugate import conjugate_gradients
+from mmlib.models.topics.ascent import climb
 from mmlib.models.topics.priors import Dirichlet, LogisticNormal
 from mmlib.models.topics.tokens import PSEUDO_COUNT
 
@@ -254,7 +255,7 @@ def test_newton_direction_solves_each_row(seed):
     rng = np.random.default_rng(seed)
     roots, gradient = rng.normal(size=(3, 4, 4)), rng.normal(size=(3, 4)) * [[1], [1], [0]]
     hessians = roots @ roots.transpose(0, 2, 1) + np.eye(4)
-    found = newton_direction(gradient, lambda x: np.einsum("nij,nj->ni", hessians, x), np.ones((3, 4)), steps=4)
+    found = conjugate_gradients(gradient, lambda x: np.einsum("nij,nj->ni", hessians, x), np.ones((3, 4)), steps=4)
     np.testing.assert_allclose(found, np.linalg.solve(hessians, gradient[..., None])[..., 0], atol=1e-6)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from scipy import linalg, sparse
 
-from mmlib.core.metrics import ratio
+from mmlib.core.conjugate import conjugate_gradients
 
 _TOLERANCE, _MAX_STEPS = 1e-4, 500
 _JITTER = 1e-6  # keeps the system definite when a tag has no image
@@ -55,19 +55,11 @@ class DropoutLoss:
         """
         M = M + _JITTER * np.eye(len(M))
         diagonal = self.kept * self.mass + np.diag(M)[:, None]
-        B, residual = np.zeros_like(M), self.P.copy()
-        direction = residual / diagonal
-        error = first = np.sum(residual * direction, axis=0)
-        for _ in range(_MAX_STEPS):
-            if np.all(error <= _TOLERANCE**2 * first):
-                break
-            bent = self.curvature(direction) + M @ direction
-            step = ratio(error, np.sum(direction * bent, axis=0))
-            B += step * direction
-            residual -= step * bent
-            previous, error = error, np.sum(residual**2 / diagonal, axis=0)
-            direction = residual / diagonal + ratio(error, previous) * direction
-        return B
+
+        def multiply(rows: np.ndarray) -> np.ndarray:
+            return (self.curvature(rows.T) + M @ rows.T).T
+
+        return conjugate_gradients(self.P.T, multiply, diagonal.T, _MAX_STEPS, _TOLERANCE).T
 
 
 def shared_enrichment(counts: np.ndarray, dropout: float, M: np.ndarray) -> np.ndarray:

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import linalg
 from scipy.special import digamma, gammaln, polygamma, softmax
 
-from mmlib.models.topics.ascent import climb, newton_direction, row_dot
+from mmlib.core.conjugate import conjugate_gradients, row_dot
+from mmlib.models.topics.ascent import climb
 
 
 def _log_beta(concentrations: np.ndarray) -> np.ndarray:
@@ -125,7 +126,7 @@ class LogisticNormal:
         gradient = counts - expected - (gamma - self.mean) @ self.precision  # Eq. 2.2
         # Eq. 2.3 vanishes where log ν² = -log(diagonal); the divisor allows for the diagonal's own growth with ν².
         towards = -(log_variance + np.log(diagonal)) / (1 + expected * np.exp(log_variance) / (2 * diagonal))
-        direction = np.hstack([newton_direction(gradient, curvature, diagonal, steps=3), towards])
+        direction = np.hstack([conjugate_gradients(gradient, curvature, diagonal, steps=3), towards])
         return climb(lambda x, rows: self.bound(x, counts[rows]), q, self.bound(q, counts), direction, limit=4)
 
     def m_step(self, q: np.ndarray) -> None:

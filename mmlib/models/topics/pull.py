@@ -9,7 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from mmlib.models.topics.ascent import climb, row_dot
+from mmlib.core.conjugate import row_dot
+from mmlib.models.topics.ascent import climb
 from mmlib.models.topics.tokens import Assignment, Batch, floored
 
 _MAX_STEPS = 10

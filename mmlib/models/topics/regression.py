@@ -11,8 +11,9 @@ from functools import partial
 import numpy as np
 from scipy.special import expit, logit
 
+from mmlib.core.conjugate import conjugate_gradients, row_dot
 from mmlib.core.threads import blocks, thread_map
-from mmlib.models.topics.ascent import climb, newton_direction, row_dot
+from mmlib.models.topics.ascent import climb
 from mmlib.models.topics.priors import Prior
 from mmlib.models.topics.pull import fit_pull
 from mmlib.models.topics.tokens import Batch
@@ -104,7 +105,7 @@ class Regression:
                 return value(_Logits(x, topic_counts, present[:, rows]))
 
             diagonal = variances @ now.shares**2 + from_noise + self.ridge
-            direction = newton_direction(gradient, curvature, diagonal, steps=5)
+            direction = conjugate_gradients(gradient, curvature, diagonal, steps=5)
             return climb(objective, weights, value(now), direction, limit=20)[0]
 
         self.weights = np.vstack(thread_map(improve, blocks(len(self.weights), _TAG_BLOCK)))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mmlib.models.topics.ascent import row_dot
+from mmlib.core.conjugate import row_dot
 
 #: Weights stay above exp(-20) of an image's largest: smaller products are denormal in float32, and far slower.
 _LOG_FLOOR = -20.0
