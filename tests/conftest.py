@@ -1,11 +1,16 @@
 """Settings and fixtures for all tests."""
 
+from types import ModuleType
+
+import nbformat
 import numpy as np
 import pytest
 from hypothesis import settings
 
+from mmlib.cli.notebooks import find
 from mmlib.datasets.loading import BENCHMARKS
 from mmlib.datasets.sources import at_hand
+from mmlib.datasets.types import Dataset, Split
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -33,3 +38,32 @@ def tagged(rng):
     Y = (rng.random((90, 12)) < np.linspace(0.4, 0.1, 12)).astype(np.uint8)
     Y[np.arange(90), rng.integers(12, size=90)] = 1
     return rng.poisson(0.3 + Y @ rng.gamma(0.3, 10, (12, 24))).astype(np.float64), Y
+
+
+@pytest.fixture
+def toy(tagged):
+    """``tagged`` as a data set of 70 training and 20 test images. It counts as drawn, so that grids are small."""
+    X, Y = tagged
+    whole = Split(np.arange(90).astype(str), Y, {"counts": X.astype(np.float32)})
+    train, test = whole.take(slice(70)), whole.take(slice(70, 90))
+    return Dataset("toy", "Toy", list("abcdefghijkl"), train, test, {"counts": "hellinger"}, "counts", drawn=True)
+
+
+@pytest.fixture
+def chapter(empty_cache):
+    """``chapter(3, seeds=2)`` runs a notebook's parameters, methods and protocol cells, and returns their namespace.
+
+    ``methods`` is code to add to the methods cell, as a reader would.
+    """
+
+    def run(number, methods="", **parameters):
+        (path,), notebook = find([str(number)]), ModuleType("notebook")
+        for cell in nbformat.read(path, 4).cells:
+            tags = cell.metadata.get("tags", [])
+            if {"parameters", "methods", "protocol"}.intersection(tags):
+                exec(cell.source + f"\n{methods}" * ("methods" in tags), vars(notebook))
+            if "parameters" in tags:
+                vars(notebook).update({"data": "demo", "jobs": 1} | parameters)
+        return notebook
+
+    return run

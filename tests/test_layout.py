@@ -13,7 +13,8 @@ MAY_IMPORT = {
     "core": {"core"},
     "datasets": {"core", "datasets"},
     "models": {"core", "models"},
-    "experiments": {"core", "datasets", "models", "experiments"},
+    "drawings": {"core", "drawings"},
+    "experiments": {"core", "datasets", "models", "drawings", "experiments"},
 }
 
 

@@ -4,6 +4,8 @@ Tie rule: of tags with equal scores, the one earlier in the vocabulary wins. It 
 time, so it cannot profit from the order of the rows or from test labels.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -24,6 +26,18 @@ def _best_columns(scores: np.ndarray, k: int) -> np.ndarray:
                 place -= 1
             best[i, place] = j
     return best
+
+
+def usual_size(Y: Any, usual: int = 5) -> int:
+    """How many tags to give an image, from the training tags ``Y``.
+
+    It is ``usual``, as in the sources, unless that is over a third of the vocabulary and so tells little. Then it is
+    the tagged images' mean.
+    """
+    if Y.shape[1] >= 3 * usual:
+        return usual
+    sizes = np.ravel(Y.sum(axis=1))
+    return int(sizes.sum() / max(np.count_nonzero(sizes), 1) + 0.5) or 1
 
 
 def top_indices(scores: np.ndarray, k: int = 5) -> np.ndarray:

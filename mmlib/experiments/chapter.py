@@ -1,34 +1,50 @@
 """``Chapter``: a notebook's one handle on its parameters, data, grids and outputs."""
 
 import os
+import platform
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
+from importlib import metadata
+from inspect import signature
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from PIL.Image import Image
-from threadpoolctl import threadpool_limits
 
+from mmlib.core.fingerprint import digest
 from mmlib.core.locations import cache_folder
-from mmlib.core.store import replacing
+from mmlib.core.ranking import usual_size
+from mmlib.core.store import keep, replacing
+from mmlib.core.threads import limit_threads
 from mmlib.datasets.loading import NAMES, load
 from mmlib.datasets.types import Dataset
-from mmlib.experiments import claims, display, parameters, plots, tables
+from mmlib.drawings import files, plots
+from mmlib.experiments import claims, display, parameters, tables
+from mmlib.experiments.checking import Committed
 from mmlib.experiments.grid import run_grid
 from mmlib.experiments.intervals import Estimate
 from mmlib.experiments.tables import PerColumn
 
-Result = TypeVar("Result")
 _load_named = cache(load)
+_LIBRARIES = ("mmlib", "numpy", "scipy", "numba", "scikit-learn", "pandas", "pillow", "opencv-python-headless", "torch")
+_LARGE = 1000  # entries of an array that is taken to be data
 
 
 def _load(source: str) -> Dataset:
     """A user's files are read afresh each time, since they may change between two runs of a cell."""
     return _load_named(source) if source in NAMES else load(source)
+
+
+def _refuse_test_tags(name: str, value: Any, largest: float = _LARGE) -> None:
+    if isinstance(value, Chapter | Dataset) or (isinstance(value, np.ndarray) and value.size > largest):
+        raise ValueError(
+            f"A task reaches `{name or type(value).__name__}`, which could bring it test tags. "
+            "Give it the arrays that it needs as arguments, through book.run(task, cases, X=...)."
+        )
 
 
 class Chapter:
@@ -38,7 +54,7 @@ class Chapter:
     Cells run on one thread and grids on ``jobs`` processes, so no result depends on the number of cores.
 
     Under nbval (``MMLIB_EXPECTED`` names the committed ``figures/``) nothing is saved. A fresh table must
-    agree with the committed one within its stated tolerance, and the committed one is then shown, so that
+    agree with the committed one within its tolerance, and the committed one is then shown, so that
     nbval can compare every stored digit although processors differ in the last.
     """
 
@@ -47,16 +63,33 @@ class Chapter:
         self.name, self.parameters = name, parameters.convert(given)
         self.data: str = self.parameters.get("data", "demo")
         self.on_benchmarks = self.data == "benchmarks"
-        self.seeds = range(self.parameters.get("seeds", 1))
+        first = self.parameters.get("seed", 0)
+        self.seeds = range(first, first + self.parameters.get("seeds", 1))
         out = self.parameters.get("out") or cache_folder() / "runs" / Path(self.data).name
         self.out = Path(out).expanduser().resolve()
         self.folder = self.out / "figures" / name
         expected = os.environ.get("MMLIB_EXPECTED")
-        self._expected = Path(expected) / name if expected else None
+        self._committed = Committed(Path(expected), name) if expected else None
         self._claims: dict[tuple[str, str], pd.DataFrame] = {}
-        threadpool_limits(1)
+        limit_threads(1)
         plots.use_theme()
         warnings.filterwarnings("ignore", "IProgress not found")  # libraries look for widgets; our bars are text
+        self._save("run.csv", lambda: tables.to_csv(self._record()).encode())
+
+    def _save(self, name: str, content: Callable[[], bytes]) -> None:
+        if self._committed:
+            return
+        if not self.parameters.get("out"):  # the cache may be full or read-only
+            keep(self.folder / name, content())
+            return
+        with replacing(self.folder / name) as draft:
+            draft.write_bytes(content())
+
+    def _record(self) -> pd.DataFrame:
+        """One row of parameters and library versions, so that runs can be gathered into one table."""
+        versions = {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)}
+        row = {"chapter": self.name, **self.parameters, "python": platform.python_version(), **versions}
+        return pd.DataFrame([row]).drop(columns="out", errors="ignore")
 
     @property
     def scenes(self) -> Dataset:
@@ -75,26 +108,51 @@ class Chapter:
         allowed = data.drawn or self.parameters.get("photos") or Path(self.data).is_absolute()
         return [data.pictures(str(name)) if allowed and data.pictures else None for name in ids]
 
-    def grid(self, task: Callable[..., Result], cases: Sequence[Mapping[str, Any]], /, **shared: Any) -> list[Result]:
+    def quick[Choice](self, data: Dataset, full: Choice, demo: Choice) -> Choice:
+        """``demo`` on the drawn scenes, whose run should be short, and ``full`` on any other data."""
+        return demo if data.drawn else full
+
+    def n_tags(self, data: Dataset, usual: int = 5) -> int:
+        """How many tags an image gets: the parameter ``n_tags``, or ``usual_size`` if that is "auto"."""
+        given = self.parameters.get("n_tags", "auto")
+        return usual_size(data.train.tags, usual) if given == "auto" else min(given, len(data.vocabulary))
+
+    def grid(self, task: Callable[..., Any], cases: Sequence[Mapping[str, Any]], /, **shared: Any) -> list[Any]:
         """``run_grid`` with this run's jobs and scheduler."""
         jobs, scheduler = self.parameters.get("jobs", -1), self.parameters.get("scheduler", "")
-        return run_grid(task, cases, shared, jobs=jobs, scheduler=scheduler, progress=not self._expected)
+        return run_grid(task, cases, shared, jobs=jobs, scheduler=scheduler, progress=not self._committed)
+
+    def run(self, task: Callable[..., Any], cases: pd.DataFrame, /, **shared: Any) -> pd.DataFrame:
+        """``grid`` on a table: each row of ``cases``, joined with the dictionary that ``task`` returns for it.
+
+        The task receives ``shared`` and the columns that its signature names. The other columns are labels, outside
+        the cache key. A task that yields several dictionaries gets a row for each.
+        """
+        rows, wanted = cases.to_dict("records"), signature(task).parameters
+        named = [{name: value for name, value in row.items() if name in wanted} for row in rows]
+        digest(task, _refuse_test_tags)
+        arguments = {
+            id(one): one for row in (shared, *named) for one in row.values() if not isinstance(one, np.ndarray)
+        }
+        digest(list(arguments.values()), partial(_refuse_test_tags, largest=np.inf))
+        results = [found if isinstance(found, list) else [found] for found in self.grid(task, named, **shared)]
+        return pd.DataFrame(row | one for row, found in zip(rows, results, strict=True) for one in found)
 
     def say(self, text: str) -> None:
         """Show a computed sentence. Build it from what ``table``, ``figure`` or ``numbers`` returned."""
         display.show_text(text)
 
     def numbers(
-        self, name: str, table: pd.DataFrame, *, decimals: PerColumn = 1, tolerance: PerColumn = 0
+        self, name: str, table: pd.DataFrame, *, decimals: PerColumn = 1, tolerance: PerColumn | None = None
     ) -> pd.DataFrame:
         """Round a table and save it as ``<name>.csv``, without showing it. Returns it as saved.
 
-        ``tables.differences`` defines ``tolerance``. Timings take ``math.inf``.
+        ``checking.differences`` defines ``tolerance``, which replaces the one in ``figures/tolerances.toml``.
         """
-        table = tables.tidy(table, decimals)
-        if self._expected:
-            return _agreed(name, table, tables.read_like(self._expected / f"{name}.csv", table), tolerance)
-        tables.write_csv(table, self.folder / f"{name}.csv")
+        table = tables.rounded(table, decimals)
+        if self._committed:
+            return self._committed.table(name, table, tolerance)
+        self._save(f"{name}.csv", lambda: tables.to_csv(table).encode())
         return table
 
     def table(
@@ -104,10 +162,11 @@ class Chapter:
         caption: str,
         *,
         decimals: PerColumn = 1,
-        tolerance: PerColumn = 0,
+        tolerance: PerColumn | None = None,
     ) -> pd.DataFrame:
-        """``numbers``, shown under a caption that names the data, the split and the metric."""
+        """``numbers``, also saved as LaTeX, and shown under a caption that names the data, split and metric."""
         table = self.numbers(name, table, decimals=decimals, tolerance=tolerance)
+        self._save(f"{name}.tex", lambda: tables.to_latex(table, caption).encode())
         display.show_table(table, caption)
         return table
 
@@ -119,7 +178,7 @@ class Chapter:
         title: str,
         *,
         decimals: PerColumn = 1,
-        tolerance: PerColumn = 0,
+        tolerance: PerColumn | None = None,
     ) -> pd.DataFrame:
         """Title, save and show a figure, and save the ``table`` behind it as ``numbers`` does."""
         table = self.numbers(name, table, decimals=decimals, tolerance=tolerance)
@@ -127,12 +186,11 @@ class Chapter:
         return table
 
     def diagram(self, name: str, figure: Figure, title: str) -> None:
-        """Title, save and show a picture that has no numbers behind it."""
+        """Title and show a picture that has no numbers behind it, and save it as PNG and PDF."""
         figure.suptitle(title, fontsize=10.5, fontweight="bold", wrap=True)
-        png = plots.to_png(figure)
-        if not self._expected:
-            with replacing(self.folder / f"{name}.png") as draft:
-                draft.write_bytes(png)
+        png = files.to_png(figure)
+        self._save(f"{name}.png", lambda: png)
+        self._save(f"{name}.pdf", lambda: files.to_pdf(figure))
         display.show_picture(png, title)
 
     def claim(
@@ -144,22 +202,20 @@ class Chapter:
         data: str,
         published: str = "",
         decimals: int = 2,
-        tolerance: float = 0,
+        tolerance: float | None = None,
     ) -> str:
         """Enter a claim in the ledger, show its verdict and return it.
 
         ``effect`` is positive if the claim is true, and None if it cannot be tested here. ``claim`` names the
         effect's metric and unit, and ``data`` says if it is a stand-in. nbval checks the effect and its bounds
-        within ``tolerance``, so a bound that close to zero may give another verdict on another processor.
+        within a tolerance, so a bound that close to zero may give another verdict on another processor.
         """
         measured = effect.columns("measured") if effect else dict.fromkeys(("measured", "low", "high"), np.nan)
         cells = {"claim": claim, "source": source, "data": data, "published": published, **measured}
         places = {name: claims.decimals_for(value, decimals) for name, value in measured.items()}
-        row = tables.tidy(pd.DataFrame([cells]), places)
-        if self._expected:
-            stored = tables.read_like(self._expected / "claims.csv", row)
-            stored = stored.loc[(stored["claim"] == claim) & (stored["data"] == data), row.columns]
-            row = _agreed(claim, row, stored.reset_index(drop=True), tolerance)
+        row = tables.rounded(pd.DataFrame([cells]), places)
+        if self._committed:
+            row = self._committed.claim(row, tolerance)
         row["verdict"] = verdict = claims.verdict(row["low"][0], row["high"][0])
         self._claims[claim, data] = row
         self.say(claims.sentence(row.to_dict("records")[0]))
@@ -167,13 +223,6 @@ class Chapter:
 
     def ledger(self) -> None:
         """Save and show all the claims entered so far."""
-        table = self.numbers(
-            "claims", pd.concat(self._claims.values(), ignore_index=True), decimals=claims.MOST_DECIMALS
-        )
-        display.show_table(table, "Claims. A positive effect supports the claim; low and high bound its 95% interval.")
-
-
-def _agreed(name: str, fresh: pd.DataFrame, stored: pd.DataFrame, tolerance: PerColumn) -> pd.DataFrame:
-    if found := tables.differences(fresh, stored, tolerance):
-        raise AssertionError(f"{name} differs from the committed table beyond {tolerance}:\n" + "\n".join(found[:20]))
-    return stored
+        caption = "Claims. A positive effect supports the claim; low and high bound its 95% interval."
+        rows = pd.concat(self._claims.values(), ignore_index=True)
+        self.table("claims", rows, caption, decimals=claims.MOST_DECIMALS, tolerance=0)

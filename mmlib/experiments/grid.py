@@ -1,23 +1,18 @@
 """The one grid runner: every long computation of the book goes through it."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
-from types import SimpleNamespace
-from typing import Any, TypeVar
+from types import GeneratorType
+from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import threadpool_limits
+from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from mmlib.core.fingerprint import digest
 from mmlib.core.store import Shelf
-
-Result = TypeVar("Result")
-_MOST_LOSSES = 3
+from mmlib.core.threads import limit_threads
 
 
 def combinations(**values: Iterable[Any]) -> list[dict[str, Any]]:
@@ -25,66 +20,51 @@ def combinations(**values: Iterable[Any]) -> list[dict[str, Any]]:
     return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
 
 
-def _run_case(key: str, case: Callable[..., Result], /, **shared: SimpleNamespace) -> SimpleNamespace:
-    """Everything travels inside plain objects: Dask rebuilds lists and dictionaries, and loses named tuples."""
-    with threadpool_limits(1):  # the same arithmetic, whatever the number of jobs
-        return SimpleNamespace(key=key, result=case(**{name: box.value for name, box in shared.items()}))
+def _run_case(task: Callable[..., Any], key: str, arguments: Mapping[str, Any]) -> tuple[str, Any]:
+    with limit_threads(1):  # the same arithmetic, whatever the number of jobs
+        result = task(**arguments)
+        return key, list(result) if isinstance(result, GeneratorType) else result
 
 
-def _backend(
-    shared: Mapping[str, Any], keys: Mapping[str, str], jobs: int, scheduler: str
-) -> tuple[AbstractContextManager[Any], Mapping[str, Any]]:
-    """Where the cases run, and the shared data as they receive it."""
-    boxes = {name: SimpleNamespace(value=value) for name, value in shared.items()}
-    if not scheduler:
-        # Copy-on-write maps let the workers share the data, and still look like ordinary arrays.
-        return parallel_config("loky", n_jobs=jobs, mmap_mode="c"), boxes
-    from mmlib.experiments.cluster import connect
-
-    cluster = connect(scheduler)
-    handles = {name: cluster.send(keys[name], box) for name, box in boxes.items()}
-    return cluster.backend(), handles
+def _locally(job: Callable[..., Any], cases: Mapping[str, Mapping[str, Any]], jobs: int) -> Iterator[tuple[str, Any]]:
+    # Copy-on-write maps let the workers share the data, and still look like ordinary arrays.
+    workers = Parallel(jobs if len(cases) > 1 else 1, return_as="generator_unordered", batch_size=1, mmap_mode="c")
+    return workers(delayed(job)(key, arguments) for key, arguments in cases.items())
 
 
 def run_grid(
-    task: Callable[..., Result],
+    task: Callable[..., Any],
     cases: Sequence[Mapping[str, Any]],
     shared: Mapping[str, Any] | None = None,
     *,
     jobs: int = -1,
     scheduler: str = "",
     progress: bool = True,
-) -> list[Result]:
-    """``[task(**shared, **case) for case in cases]``, in parallel and cached.
+) -> list[Any]:
+    """``[task(**shared, **case) for case in cases]``, in parallel and cached. What a task yields becomes a list.
 
-    Each result is stored as it arrives, under a key made of the data, the case and the code, so an
-    interrupted run resumes and a code change never serves a stale fit. Put the data in ``shared``, which a
-    cluster receives once, and put slow cases first. ``task`` must take its seeds from its arguments.
+    Each result is stored as it arrives, under a key made of the arguments and the code, so an interrupted run
+    resumes and a code change never serves a stale fit. Put slow cases first. ``task`` must take its seeds from its
+    arguments.
     """
-    shared = dict(shared or {})
-    shelf = Shelf("fits")
-    shared_keys = {name: digest(value) for name, value in sorted(shared.items())}
-    keys = [digest((task, shared_keys, sorted(case.items()))) for case in cases]
+    calls = [dict(**shared or {}, **case) for case in cases]
+    values = {id(value): value for call in calls for value in call.values()}
+    digests = {identity: digest(value) for identity, value in values.items()}
+    shelf, code = Shelf("fits"), digest(task)
+    keys = [digest((code, sorted((name, digests[id(value)]) for name, value in call.items()))) for call in calls]
     results, missing = {}, {}
-    for key, case in zip(keys, cases, strict=True):
+    for key, call in dict(zip(keys, calls, strict=True)).items():
         try:
             results[key] = shelf[key]
         except KeyError:
-            missing[key] = case
+            missing[key] = call
+    if missing and scheduler:
+        from mmlib.experiments.cluster import connect
+
+        finished = connect(scheduler).run(partial(_run_case, task), missing, digests)
+    else:
+        finished = _locally(partial(_run_case, task), missing, jobs)
     label = getattr(task, "__name__", "grid")
-    with tqdm(desc=label, total=len(missing), leave=False, delay=3, disable=not progress, file=sys.stderr) as bar:
-        losses = 0
-        while missing:
-            try:
-                backend, handles = _backend(shared, shared_keys, jobs if len(missing) > 1 else 1, scheduler)
-                calls = [delayed(_run_case)(key, partial(task, **case), **handles) for key, case in missing.items()]
-                with backend:
-                    for done in Parallel(return_as="generator_unordered", batch_size=1)(calls):
-                        shelf[done.key] = results[done.key] = done.result
-                        del missing[done.key]
-                        bar.update()
-            except CancelledError:
-                # A dead worker held the only copy of some data. Dask cannot remake that, so it is sent again.
-                if (losses := losses + 1) > _MOST_LOSSES:
-                    raise
+    for key, result in tqdm(finished, label, len(missing), leave=False, delay=3, disable=not progress, file=sys.stderr):
+        shelf[key] = results[key] = result
     return [results[key] for key in keys]

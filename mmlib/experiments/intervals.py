@@ -7,7 +7,7 @@ number of seeds are therefore paired, and plain arithmetic gives the interval of
     gain.value, gain.low, gain.high
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -20,7 +20,7 @@ from mmlib.core.metrics import ratio, weighted_scores
 DRAWS = 400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Estimate:
     """A measured number, followed in ``draws`` by its value on each bootstrap resample."""
 
@@ -46,23 +46,26 @@ class Estimate:
         """The cells ``name``, ``low`` and ``high`` of a table's row."""
         return {name: self.value, "low": self.low, "high": self.high}
 
-    def apply(self, function: Callable[..., np.ndarray], *others: "Estimate | float") -> "Estimate":
+    def apply(self, function: Callable[..., np.ndarray], *others: Estimate | float) -> Estimate:
         """An element-wise function of this and other estimates, such as ``np.exp`` or ``np.minimum``."""
         return Estimate(function(self.draws, *(x.draws if isinstance(x, Estimate) else x for x in others)))
 
-    def __add__(self, other: "Estimate | float") -> "Estimate":
+    def __add__(self, other: Estimate | float) -> Estimate:
         return self.apply(np.add, other)
 
-    def __sub__(self, other: "Estimate | float") -> "Estimate":
+    def __sub__(self, other: Estimate | float) -> Estimate:
         return self.apply(np.subtract, other)
 
-    def __mul__(self, other: "Estimate | float") -> "Estimate":
+    def __mul__(self, other: Estimate | float) -> Estimate:
         return self.apply(np.multiply, other)
 
-    def __truediv__(self, other: "Estimate | float") -> "Estimate":
+    def __truediv__(self, other: Estimate | float) -> Estimate:
         return self.apply(ratio, other)
 
-    def __neg__(self) -> "Estimate":
+    def __rsub__(self, other: float) -> Estimate:
+        return -self + other
+
+    def __neg__(self) -> Estimate:
         return self * -1
 
     __radd__ = __add__
@@ -81,7 +84,7 @@ def _copies(n: int, stream: int) -> np.ndarray:
 
 def over_seeds(values: Any) -> Estimate:
     """The mean over resampled seeds of one number a seed, or of one row of bootstrap draws a seed."""
-    values = np.asarray(values, dtype=np.float64).reshape(len(values), -1)
+    values = np.asarray(list(values), dtype=np.float64).reshape(len(values), -1)
     return Estimate((_copies(len(values), 1) * values.T).mean(axis=1))
 
 
@@ -90,7 +93,7 @@ def mean_estimate(values: Any, weights: Any = 1.0, own_images: bool = False) -> 
 
     Set ``own_images`` when each seed has its own test split: its images are then resampled on their own.
     """
-    values = np.atleast_2d(np.asarray(values, dtype=np.float64))
+    values = np.atleast_2d(np.asarray(list(values), dtype=np.float64))
     weights = np.where(np.isnan(values), 0, weights)
     means = []
     for seed, (row, weight) in enumerate(zip(np.nan_to_num(values), weights, strict=True)):
@@ -99,9 +102,9 @@ def mean_estimate(values: Any, weights: Any = 1.0, own_images: bool = False) -> 
     return over_seeds(means)
 
 
-def annotation_estimates(truth: np.ndarray, predictions: Sequence[Any]) -> dict[str, Estimate]:
+def annotation_estimates(truth: np.ndarray, predictions: Collection[Any]) -> dict[str, Estimate]:
     """Every metric of ``annotation_scores``, from one 0/1 prediction (dense or sparse) a seed."""
-    if sparse.issparse(predictions) or np.ndim(predictions[0]) != 2:
+    if sparse.issparse(predictions) or np.ndim(next(iter(predictions))) != 2:
         raise ValueError("Pass a list of predictions, one images x tags matrix a seed.")
     scores = [weighted_scores(truth, predicted, _copies(len(truth), 0)) for predicted in predictions]
     return {name: over_seeds([one[name] for one in scores]) for name in scores[0]}

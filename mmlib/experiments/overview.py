@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from mmlib.core.locations import BOOK
 from mmlib.datasets.types import Dataset
-from mmlib.experiments import plots
+from mmlib.drawings import plots
+from mmlib.drawings.flowchart import flowchart
 from mmlib.experiments.claims import VERDICTS
-from mmlib.experiments.diagrams import flowchart
 
 OWN = "This book"
 _MARKS = dict(zip(VERDICTS, (("blue", "o"), ("sand", "D"), ("vermilion", "X"), ("grey", "_")), strict=True))

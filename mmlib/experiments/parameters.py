@@ -24,8 +24,8 @@ def _flag(value: Any) -> bool:
     return {"true": True, "false": False}[str(value).lower()]
 
 
-def _count(value: Any) -> int:
-    if (number := int(str(value))) < 1:
+def _count(value: Any, least: int = 1) -> int:
+    if (number := int(str(value))) < least:
         raise ValueError
     return number
 
@@ -45,6 +45,8 @@ PARAMETERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "scheduler": (_text, "an address such as tcp://127.0.0.1:8786"),
     "photos": (_flag, "True or False"),
     "seeds": (_count, "a positive whole number"),
+    "seed": (lambda value: _count(value, 0), "a whole number from 0"),
+    "n_tags": (lambda value: value if value == "auto" else _count(value), "a positive whole number, or 'auto'"),
     "features": (_one_of("auto", "learnt", "hand-made"), "'auto', 'learnt' or 'hand-made'"),
     "query": (_text, "keywords separated by commas"),
 }
@@ -64,7 +66,7 @@ def convert(values: Mapping[str, Any]) -> dict[str, Any]:
             converted[name] = converter(values[name])
         except DataError:
             raise
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise ParameterError(
                 f"The parameter {name} must be {expected}, not {values[name]!r}. "
                 f"The valid names are {', '.join(PARAMETERS)}."

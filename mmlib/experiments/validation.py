@@ -9,6 +9,7 @@ from sklearn.base import clone
 from mmlib.core.checks import check_number
 from mmlib.core.errors import DataError
 from mmlib.core.metrics import annotation_scores
+from mmlib.datasets.types import Split
 
 
 def validation_split(n: int, fraction: float = 0.2, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -19,6 +20,12 @@ def validation_split(n: int, fraction: float = 0.2, seed: int = 0) -> tuple[np.n
     order = np.random.default_rng(seed).permutation(n)
     cut = int(np.clip(round(n * fraction), 1, n - 1))
     return np.sort(order[cut:]), np.sort(order[:cut])
+
+
+def validation_parts(train: Split, count: int = 1, fraction: float = 0.2) -> list[dict[str, Any]]:
+    """A table for ``cases``: ``count`` random divisions of the training images, as the columns split, fit and held."""
+    parts = [validation_split(len(train), fraction, seed) for seed in range(count)]
+    return [{"split": split, "fit": fit, "held": held} for split, (fit, held) in enumerate(parts)]
 
 
 def best_settings(

@@ -2,14 +2,15 @@
 
 import os
 import socket
+from collections import namedtuple
 
 import numpy as np
 import pytest
 
 import mmlib
 from mmlib.cli.main import main
+from mmlib.core.errors import ParameterError
 from mmlib.experiments import cluster as clusters
-from mmlib.experiments.completion.protocol import Method
 from mmlib.experiments.grid import combinations, run_grid
 
 distributed = pytest.importorskip("distributed")
@@ -21,8 +22,8 @@ def cluster(monkeypatch, tmp_path):
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "silence_logs": 50}
     with distributed.LocalCluster(n_workers=2, **options) as local:
         yield local
-        clusters._connection(local.scheduler_address).client.close()
-    clusters._connection.cache_clear()
+        clusters.connect(local.scheduler_address).client.close()
+    clusters.connect.cache_clear()
 
 
 def test_results_equal_local_ones_though_a_worker_dies(cluster, rng, tmp_path, monkeypatch):
@@ -48,7 +49,7 @@ def test_results_equal_local_ones_though_a_worker_dies(cluster, rng, tmp_path, m
     remote = run_grid(task, cases[:5], shared, scheduler=address) + run_grid(task, cases[5:], shared, scheduler=address)
     np.testing.assert_array_equal(remote, local)
     assert not marker.exists()
-    assert len(sent) == len(shared)
+    assert len(sent) == 1  # X; the marker is small
     assert not (tmp_path / "workers").exists()
 
 
@@ -64,7 +65,7 @@ def test_data_that_dies_with_every_worker_is_sent_again(cluster, rng, tmp_path):
                 os.kill(pid, 9)
         return X**power
 
-    X, marker, address = rng.random(5), tmp_path / "die", cluster.scheduler_address
+    X, marker, address = rng.random(5000), tmp_path / "die", cluster.scheduler_address
     marker.write_text(" ".join(map(str, clusters.connect(address).client.run(os.getpid).values())))
     found = run_grid(task, combinations(power=range(6)), {"X": X, "marker": str(marker)}, scheduler=address)
     np.testing.assert_array_equal(found, [X**power for power in range(6)])
@@ -75,9 +76,28 @@ def test_named_tuples_keep_their_type_both_ways(cluster):
     def task(plan, listed):
         return {method: listed[0].model + method.weighting for method in plan}
 
-    method = Method("TMC", "wide")
+    method = namedtuple("Method", ["model", "weighting"])("TMC", "wide")
     (found,) = run_grid(task, [{"listed": [method]}], {"plan": {method: 1}}, scheduler=cluster.scheduler_address)
-    assert [(key.name, value) for key, value in found.items()] == [("TMC (wide)", "TMCwide")]
+    assert [(key.weighting, value) for key, value in found.items()] == [("wide", "TMCwide")]
+
+
+def test_workers_are_refused_for_what_a_task_uses_and_for_nothing_else(cluster):
+    def pretend(**versions):
+        from mmlib.core import fingerprint
+
+        read = fingerprint._read
+        fingerprint._read = lambda module: (versions[module], frozenset()) if module in versions else read(module)
+
+    def run(task):
+        return run_grid(task, [{"x": 2}], scheduler=cluster.scheduler_address)
+
+    client = clusters.connect(cluster.scheduler_address).client
+    client.run(pretend, torch="", seaborn="seaborn 0.1", **{"mmlib.models.nearest.jec": "edited"})
+    assert run(eval("lambda x: int(np.square(x))", {"np": np})) == [4]
+    with pytest.raises(
+        ParameterError, match=r"has another mmlib.models.nearest.jec, seaborn 0.1 in place of [^,]+ Restart"
+    ):
+        run(eval("lambda x: mmlib.JEC(x)", {"mmlib": mmlib}))
 
 
 def test_an_unreachable_scheduler_is_refused_before_any_work(tmp_path, capsys, monkeypatch):

@@ -27,7 +27,7 @@ def test_every_committed_verdict_follows_from_its_interval():
     ledger = overview.ledger()
     columns = ["claim", "source", "data", "published", "measured", "low", "high", "verdict", "notebook"]
     assert list(ledger.columns) == columns and ledger["notebook"].nunique() == 6
-    assert list(ledger["verdict"]) == list(map(claims.verdict, ledger["low"], ledger["high"]))
+    assert list(ledger["verdict"]) == list(map(claims.verdict, ledger["low"], ledger["high"], strict=True))
     assert not ledger.duplicated(["notebook", "claim", "data"]).any()
 
 

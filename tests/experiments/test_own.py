@@ -17,7 +17,7 @@ from sklearn.metrics import label_ranking_average_precision_score, roc_auc_score
 from mmlib.cli.main import main
 from mmlib.core.errors import DataError
 from mmlib.datasets import learnt
-from mmlib.experiments import plots
+from mmlib.drawings import plots
 from mmlib.experiments.chapter import Chapter
 from mmlib.experiments.own import report, sheet, trust
 from mmlib.experiments.own.collection import Collection, gather

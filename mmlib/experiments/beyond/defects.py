@@ -26,7 +26,7 @@ class Damage(NamedTuple):
     seeds: range
 
     @classmethod
-    def planned(cls, seeds: range, quick: bool) -> "Damage":
+    def planned(cls, seeds: range, quick: bool) -> Damage:
         return cls((70,), seeds[:1]) if quick else cls((30, 70), seeds)
 
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mmlib.experiments import plots
-from mmlib.experiments.diagrams import flowchart
+from mmlib.drawings import plots
+from mmlib.drawings.flowchart import flowchart
 
 _FEATURES = {"given": ("grey", "o"), "hand-made": ("blue", "o"), "learnt": ("vermilion", "D"), "both": ("black", "*")}
 

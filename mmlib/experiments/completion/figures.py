@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mmlib.experiments import plots
+from mmlib.drawings import plots
 from mmlib.experiments.completion.protocol import DEFECTS, TASKS, Condition, Method
 from mmlib.experiments.completion.study import Study
 from mmlib.experiments.completion.tasks import BINS, KINDS, METRICS

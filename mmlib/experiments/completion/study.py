@@ -45,7 +45,7 @@ class Study:
         stand_in = self.book.on_benchmarks and self.data.name == "corel5k"
         self.title = self.data.title + (" (stand-in)" if stand_in else "")
 
-    def run(self, where: Sequence[Condition], what: Sequence[Method]) -> "Study":
+    def run(self, where: Sequence[Condition], what: Sequence[Method]) -> Study:
         """Choose settings on the validation part, then run every trial. Clean tags need only one."""
         groups = [[condition for condition in where if condition.defect == defect] for defect in DEFECTS]
         cases = [{"conditions": group, "methods": list(what)} for group in reversed(groups) if group]

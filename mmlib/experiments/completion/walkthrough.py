@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from mmlib.core.metrics import annotation_scores
 from mmlib.core.ranking import top_indices, top_k
 from mmlib.datasets.types import Dataset
-from mmlib.experiments import plots
+from mmlib.drawings import plots
+from mmlib.drawings.flowchart import flowchart
 from mmlib.experiments.completion.tasks import METRICS
-from mmlib.experiments.diagrams import flowchart
 
 
 def defect_captions(data: Dataset, rows: Sequence[int], taggings: Mapping[str, np.ndarray]) -> list[str]:

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL.Image import Image
 
-from mmlib.experiments import plots
+from mmlib.drawings import plots
+from mmlib.drawings.gallery import gallery
 from mmlib.experiments.incomplete.results import DELETION
 
 _STYLES = {"": "-", ", printed penalty": "--", " on SVM-VT": ":", ", bias scaled": "--", ", uncalibrated": ":"}
@@ -62,7 +63,7 @@ def annotated(table: pd.DataFrame, pictures: Sequence[Image | None]) -> Figure:
         marked = (word.upper() if word in row["true"].split(", ") else word for word in row["predicted"].split(", "))
         heading = f"{row['data']}, {row[DELETION]}% deletion\nimage {row['image']}"
         captions.append(f"{heading}\ntrue: {row['true']}\npredicted: {', '.join(marked)}")
-    return plots.gallery(pictures, captions, width=2.6)
+    return gallery(pictures, captions, width=2.6)
 
 
 def recovery(table: pd.DataFrame) -> Figure:

@@ -9,8 +9,8 @@ from scipy.special import expit
 
 from mmlib.core.metrics import annotation_scores
 from mmlib.core.relatedness import Relatedness
-from mmlib.experiments import plots
-from mmlib.experiments.diagrams import flowchart
+from mmlib.drawings import plots
+from mmlib.drawings.flowchart import flowchart
 from mmlib.experiments.incomplete.results import PER_LABEL
 from mmlib.models.base import Annotator
 from mmlib.models.svm import OneVsAllSVM, StructuredSVM

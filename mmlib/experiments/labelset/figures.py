@@ -4,7 +4,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from mmlib.experiments import plots
+from mmlib.drawings import plots
 
 
 def _facets(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple]]:

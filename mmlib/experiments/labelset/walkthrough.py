@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from scipy.stats import entropy
 
 from mmlib.datasets.types import Dataset
-from mmlib.experiments import plots
-from mmlib.experiments.diagrams import flowchart
+from mmlib.drawings import plots
+from mmlib.drawings.flowchart import flowchart
 from mmlib.models.labelset.lslabel import LSLabel, Step
 
 _BOXES = {

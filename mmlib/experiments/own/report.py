@@ -5,8 +5,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from mmlib.experiments import plots
-from mmlib.experiments.diagrams import flowchart
+from mmlib.drawings import plots
+from mmlib.drawings.flowchart import flowchart
+from mmlib.drawings.gallery import gallery as captioned
 from mmlib.experiments.own.collection import Collection
 from mmlib.experiments.own.study import Study
 from mmlib.experiments.own.trust import FEW, VERDICTS
@@ -82,7 +83,7 @@ def gallery(photos: Collection, rows: np.ndarray, lines: list[str]) -> Figure:
         f"{str(photos.ids[row])[-34:]}\ngiven: {', '.join(photos.words(row))[:100] or 'nothing'}\n{line[:140]}"
         for row, line in zip(rows, lines, strict=True)
     ]
-    return plots.gallery(pictures, captions)
+    return captioned(pictures, captions)
 
 
 def examples(photos: Collection, suggestions: pd.DataFrame) -> Figure:

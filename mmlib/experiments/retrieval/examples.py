@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from mmlib.core.ranking import top_indices
 from mmlib.core.retrieval import cosine
-from mmlib.experiments import plots, tables
+from mmlib.drawings.gallery import gallery
+from mmlib.experiments import tables
 from mmlib.experiments.chapter import Chapter
 from mmlib.experiments.retrieval.data import Pairs
 from mmlib.experiments.retrieval.keywords import Annotation
@@ -43,7 +44,7 @@ def pairs_gallery(book: Chapter, pairs: Pairs, count: int = 4) -> Figure:
         f"text: {_strongest(pairs.T[i], pairs.words, 12)}\nkeyword: {_strongest(pairs.Y[i], pairs.keywords)}"
         for i in rows
     ]
-    return plots.gallery(book.pictures(pairs.data, pairs.ids[rows]), captions)
+    return gallery(book.pictures(pairs.data, pairs.ids[rows]), captions)
 
 
 def text_queries(book: Chapter, pairs: Pairs, images: np.ndarray, texts: np.ndarray) -> tuple[Figure, pd.DataFrame]:
@@ -65,7 +66,7 @@ def text_queries(book: Chapter, pairs: Pairs, images: np.ndarray, texts: np.ndar
             {"text": text, "keyword": keyword, "found": " ".join(pairs.ids[found]), "their keywords": "; ".join(kinds)}
         )
     pictures = book.pictures(pairs.data, pairs.ids[shown])
-    return plots.gallery(pictures, captions, columns=len(shown) // len(rows), width=1.6), pd.DataFrame(rows)
+    return gallery(pictures, captions, columns=len(shown) // len(rows), width=1.6), pd.DataFrame(rows)
 
 
 def keyword_queries(book: Chapter, annotation: Annotation) -> tuple[Figure, pd.DataFrame]:
@@ -92,5 +93,5 @@ def keyword_queries(book: Chapter, annotation: Annotation) -> tuple[Figure, pd.D
     table["image"] = pairs.ids[held[places]]
     table["true keywords"] = [_strongest(row, pairs.keywords) for row in truth[places]]
     captions = [f"{result}\n{_short(image)} has: {true}" for _, result, image, true in table.itertuples(index=False)]
-    figure = plots.gallery(book.pictures(pairs.data, table["image"].to_numpy()), captions, width=2.5)
+    figure = gallery(book.pictures(pairs.data, table["image"].to_numpy()), captions, width=2.5)
     return figure, table.assign(result=table["result"].str.replace("\n", "; "))

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from mmlib.core.metrics import ratio
 from mmlib.core.retrieval import unit_rows
-from mmlib.experiments import plots
+from mmlib.drawings import plots
 
 
 def precision_scope(table: pd.DataFrame) -> Figure:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mmlib.experiments import plots
-from mmlib.experiments.diagrams import flowchart
+from mmlib.drawings import plots
+from mmlib.drawings.flowchart import flowchart
 from mmlib.models.retrieval.dictionary import CoupledDictionary, unit_length
 from mmlib.models.retrieval.lasso import sparse_codes
 from mmlib.models.retrieval.mapping import LCFS

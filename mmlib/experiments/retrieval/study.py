@@ -92,7 +92,7 @@ class Study:
         scored: list[list[Scored]] = [[] for _ in candidates]
         for split, group in groups:
             means = np.mean(list(islice(results, self.plan.folds)), axis=0).reshape(len(group), -1)
-            scored[split] += map(Scored, group, means)
+            scored[split] += map(Scored, group, means, strict=True)
         return scored
 
     def test(self, models: Sequence[Any], measure: Callable[..., Any], **options: bool) -> list[Any]:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 from scipy.special import softmax
 
-from mmlib.experiments import plots
+from mmlib.drawings import plots
 
 _RADIUS = 0.36
 _SHARED = {"prior": (0, 3), "θ": (1.9, 3), "z": (3.9, 3), "v": (5.5, 3), "π": (7.1, 3)}

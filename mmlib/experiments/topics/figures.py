@@ -12,7 +12,8 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from mmlib.core.ranking import top_indices
 from mmlib.datasets.types import Split
-from mmlib.experiments import plots
+from mmlib.drawings import plots
+from mmlib.drawings.gallery import gallery
 from mmlib.experiments.topics.measures import hellinger_neighbours
 from mmlib.experiments.topics.results import names
 from mmlib.experiments.topics.study import Study
@@ -124,4 +125,4 @@ def annotations(studies: Sequence[Study]) -> tuple[Figure, pd.DataFrame]:
             rows.append({"data": study.data.title, "image": test.ids[row], "truth": truth, **words})
             pictures += study.book.pictures(study.data, test.ids[[row]])
     captions = ["\n".join(f"{key}: {text}" for key, text in row.items()) for row in rows]
-    return plots.gallery(pictures, captions, columns=2, width=4.4), pd.DataFrame(rows)
+    return gallery(pictures, captions, columns=2, width=4.4), pd.DataFrame(rows)

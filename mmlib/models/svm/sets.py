@@ -8,6 +8,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from mmlib.core.metrics import latent_label_precision
+
 
 def set_sizes(Y: np.ndarray, size: int) -> np.ndarray:
     """Each image's K_n: ``size``, or its number of given tags if that is larger, and at most the vocabulary."""
@@ -43,6 +45,13 @@ def best_sets(values: np.ndarray, sizes: np.ndarray) -> tuple[sparse.csr_array, 
 def completed_sets(scores: np.ndarray, Y: np.ndarray, sizes: np.ndarray) -> sparse.csr_array:
     """Omega: the given tags, filled up with the best of the others, which are the latent tags."""
     return best_sets(np.where(Y, np.inf, scores), sizes)[0]
+
+
+def recovery(scores: np.ndarray, clean: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """For each image that lost m tags, the share of them among its m best unassigned tags. NaN for the others."""
+    sizes = clean.sum(axis=1, dtype=np.int64)
+    latent = completed_sets(scores, given, np.maximum(sizes, 1)).toarray() > given
+    return np.where(sizes > 0, latent_label_precision(clean > given, latent), np.nan).astype(np.float32)
 
 
 def image_losses(R: np.ndarray, sizes: np.ndarray) -> np.ndarray:

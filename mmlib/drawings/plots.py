@@ -1,18 +1,14 @@
 """One look for every figure. Text is never parsed as mathematics: write Greek letters in Unicode."""
 
-import io
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.ticker import LogFormatterSciNotation, NullFormatter, StrMethodFormatter
-from PIL import Image
 
 #: Paul Tol's muted scheme with Okabe and Ito's blue and vermilion: distinct under colour blindness.
 PALETTE = {
@@ -47,7 +43,7 @@ _METHODS = {
     "black": ["KernelAnnotator", "KernelRetrieval"],
 }
 _COLOURS = {method: PALETTE[name] for name, methods in _METHODS.items() for method in methods}
-_MARKERS = "osD^vP<>Xp*hd"
+_MARKERS, _DASHES = "osD^vP<>Xp*hd", ("--", ":", "-.")
 
 
 def use_theme() -> None:
@@ -66,9 +62,10 @@ def use_theme() -> None:
 def colours(names: Sequence[str]) -> dict[str, str]:
     """A colour for each name: a method's own, and for other names the first ones still free."""
     fixed = {name: _COLOURS[name] for name in names if name in _COLOURS}
-    free = [colour for colour in PALETTE.values() if colour not in fixed.values()] or list(PALETTE.values())
     others = [name for name in dict.fromkeys(names) if name not in fixed]
-    return fixed | {name: free[i % len(free)] for i, name in enumerate(others)}
+    free = [colour for colour in PALETTE.values() if colour not in fixed.values()]
+    free += sns.color_palette("husl", max(len(others) - len(free), 0)).as_hex()
+    return fixed | dict(zip(others, free, strict=False))
 
 
 def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (4.4, 3.2)) -> tuple[Figure, list[Axes]]:
@@ -77,20 +74,33 @@ def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (4.4, 3.
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
-def lines(ax: Axes, table: pd.DataFrame, x: str, y: str, hue: str = "method") -> None:
-    """One line for each value of ``hue``, with a band if the table has ``low`` and ``high``."""
-    palette = colours(list(table[hue]))
-    for i, (name, rows) in enumerate(table.groupby(hue, sort=False)):
-        marker = _MARKERS[i % len(_MARKERS)] if len(rows) <= 15 else None
-        ax.plot(rows[x], rows[y], marker=marker, markersize=4, color=palette[name], label=str(name))
+def lines(
+    ax: Axes, table: pd.DataFrame, x: str, y: str, hue: str = "method", names: Sequence[str] | None = None
+) -> None:
+    """One line for each value of ``hue``, with a band if the table has ``low`` and ``high``.
+
+    "A, note" is a variant of "A": it keeps A's colour, and gets dashes in place of markers and a band. ``names`` are
+    the values of ``hue`` in the whole figure, if it has more than this panel.
+    """
+    names = list(dict.fromkeys(table[hue] if names is None else names))
+    parents = {name: parent if (parent := str(name).partition(", ")[0]) in names else name for name in names}
+    notes = list(dict.fromkeys(name.partition(", ")[2] for name in names if parents[name] != name))
+    palette = colours(list(parents.values()))
+    for name, rows in table.groupby(hue, sort=False):
+        look: dict[str, Any] = {"color": palette[parents[name]], "label": str(name)}
+        if parents[name] != name:
+            ax.plot(rows[x], rows[y], linestyle=_DASHES[notes.index(name.partition(", ")[2]) % len(_DASHES)], **look)
+            continue
+        marker = _MARKERS[names.index(name) % len(_MARKERS)] if len(rows) <= 15 else None
+        ax.plot(rows[x], rows[y], marker=marker, markersize=4, **look)
         if "low" in rows:
-            ax.fill_between(rows[x], rows["low"], rows["high"], color=palette[name], alpha=0.15, linewidth=0)
+            ax.fill_between(rows[x], rows["low"], rows["high"], color=look["color"], alpha=0.15, linewidth=0)
     ax.set(xlabel=x, ylabel=y)
 
 
-def bars(ax: Axes, table: pd.DataFrame, y: str, x: str = "method") -> None:
+def bars(ax: Axes, table: pd.DataFrame, y: str, x: str = "method", palette: Mapping[str, str] | None = None) -> None:
     """One horizontal bar a row, with whiskers if the table has ``low`` and ``high``."""
-    palette, places = colours(list(table[x])), np.arange(len(table))
+    palette, places = palette or colours(list(table[x])), np.arange(len(table))
     errors = np.abs([table[y] - table["low"], table["high"] - table[y]]) if "low" in table else None
     ax.barh(places, table[y], xerr=errors, color=[palette[name] for name in table[x]], error_kw={"linewidth": 1})
     ax.set_yticks(places, table[x])
@@ -104,42 +114,3 @@ def legend(figure: Figure, columns: int = 6) -> None:
         label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
     figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=min(columns, len(handles)))
-
-
-def gallery(
-    pictures: Sequence[Image.Image | None], captions: Sequence[str], columns: int = 4, width: float = 2.3
-) -> Figure:
-    """Pictures over their captions. Where no picture may be shown, the captions stand alone."""
-    wrapped = ["\n".join(textwrap.fill(line, int(width * 15)) for line in text.splitlines()) for text in captions]
-    text_height = 0.14 * (1 + max(text.count("\n") for text in wrapped)) + 0.15
-    picture_height = 1.35 if any(picture is not None for picture in pictures) else 0.0
-    columns = min(columns, len(captions))
-    rows, height = -(-len(captions) // columns), picture_height + text_height
-    figure = Figure(figsize=(width * columns, height * rows + 0.4))
-    inches = figure.get_size_inches()
-    for i, (picture, text) in enumerate(zip(pictures, wrapped, strict=True)):
-        left, bottom = width * (i % columns) + 0.08, height * (rows - 1 - i // columns) + text_height
-        figure.text(left / inches[0], (bottom - 0.05) / inches[1], text, va="top", fontsize=8)
-        if picture is not None:
-            box = np.array([left, bottom, width - 0.16, picture_height]) / np.tile(inches, 2)
-            ax = figure.add_axes(tuple(box), anchor="SW")
-            ax.imshow(picture)
-            ax.set_axis_off()
-    return figure
-
-
-def to_png(figure: Figure) -> bytes:
-    """The figure in 256 colours, which keeps notebooks small."""
-    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
-        if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):  # it writes mathematics
-            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        if isinstance(axis.get_minor_formatter(), LogFormatterSciNotation):
-            axis.set_minor_formatter(NullFormatter())
-    full, small = io.BytesIO(), io.BytesIO()
-    with mpl.rc_context({"text.parse_math": False}):
-        figure.savefig(full, format="png", dpi=100, bbox_inches="tight", facecolor="white")
-    picture = Image.open(full).convert("RGB")
-    # Median cut spends its colours on smooth areas, as pictures need; coverage keeps a plot's thin lines true.
-    method = Image.Quantize.MEDIANCUT if any(ax.images for ax in figure.axes) else Image.Quantize.MAXCOVERAGE
-    picture.quantize(256, method, dither=Image.Dither.NONE).save(small, "png", compress_level=9)
-    return small.getvalue()

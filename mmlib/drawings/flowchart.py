@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from mmlib.experiments import plots
+from mmlib.drawings import plots
 
 
 def flowchart(

@@ -1,0 +1,1 @@
+"""Figures: one look for all, charts, galleries and diagrams. Arrays in, a figure out."""
