@@ -12,7 +12,6 @@ from mmlib.core.locations import BOOK
 from mmlib.datasets.user.files import reading
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
-_LASTING = ("tags", "jupyter", "tolerances")
 
 
 def find(wanted: Sequence[str]) -> list[Path]:
@@ -62,7 +61,7 @@ def drop_run_details(notebook: NotebookNode) -> None:
     notebook.metadata = NotebookNode(kernelspec=KERNEL, language_info={"name": "python"})
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
     for cell in notebook.cells:
-        cell.metadata = NotebookNode({key: cell.metadata[key] for key in _LASTING if cell.metadata.get(key)})
+        cell.metadata = NotebookNode({key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)})
     for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
         for node in (cell, *cell.outputs):
             if "execution_count" in node:

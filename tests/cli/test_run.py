@@ -184,12 +184,8 @@ def test_the_book_is_published_with_default_parameters_only(book):
     assert not (book / "figures").exists()
 
 
-def test_the_book_keeps_tolerances_and_no_record_of_one_run(book):
-    notebook = nbformat.read("notebooks/02_toy.ipynb", 4)
-    notebook.cells.append(new_code_cell('(book.folder / "run.csv").touch()', metadata={"tolerances": {"table": 0.1}}))
-    nbformat.write(notebook, "notebooks/02_toy.ipynb")
+def test_the_book_keeps_no_record_of_one_run(book):
     assert publish.publish([]) == 0
-    assert nbformat.read("notebooks/02_toy.ipynb", 4).cells[-1].metadata == {"tolerances": {"table": 0.1}}
     assert (book / "figures/02_toy/table_2_1.csv").exists() and not (book / "figures/02_toy/run.csv").exists()
 
 

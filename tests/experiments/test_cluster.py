@@ -5,6 +5,7 @@ import socket
 from collections import namedtuple
 
 import numpy as np
+import psutil
 import pytest
 
 import mmlib
@@ -33,7 +34,7 @@ def test_results_equal_local_ones_though_a_worker_dies(cluster, rng, tmp_path, m
 
         if gamma == 3 and Path(marker).exists():
             Path(marker).unlink()
-            os.kill(os.getpid(), 9)
+            os._exit(1)
         return mmlib.KernelMap(n_components=5, n_landmarks=50, gamma=gamma).fit_transform(X)
 
     marker, address = tmp_path / "die", cluster.scheduler_address
@@ -62,7 +63,7 @@ def test_data_that_dies_with_every_worker_is_sent_again(cluster, rng, tmp_path):
             workers = Path(marker).read_text().split()
             Path(marker).unlink()
             for pid in sorted(map(int, workers), key=lambda pid: pid == os.getpid()):
-                os.kill(pid, 9)
+                psutil.Process(pid).kill()
         return X**power
 
     X, marker, address = rng.random(5000), tmp_path / "die", cluster.scheduler_address
