@@ -1,5 +1,6 @@
 """A folder such as a reader might have, made of drawn scenes, so that the right answers are known."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,12 @@ import pandas as pd
 from mmlib.core.fingerprint import digest
 from mmlib.core.locations import cache_folder
 from mmlib.core.store import replacing
-from mmlib.datasets.scenes.paint import DrawnPictures
+from mmlib.datasets.scenes.paint import SIDE, DrawnPictures
 from mmlib.datasets.scenes.world import TAGS, imagine
-from mmlib.experiments.own.tasks import spoil
-from mmlib.experiments.tables import write_csv
+from mmlib.datasets.user import read_path
+from mmlib.datasets.user.album import Album
+from mmlib.tagging.collection import Collection, from_album
+from mmlib.tagging.mistakes import spoil
 
 N_PHOTOS, UNTAGGED_SHARE, SPOILT_SHARE = 400, 0.2, 0.15
 
@@ -27,10 +30,16 @@ def write_example(folder: Path, n: int = N_PHOTOS) -> dict[str, list[str]]:
         first = round(n * UNTAGGED_SHARE)
         given = spoil(np.array([np.isin(TAGS, truth[name]) for name in names[first:]], np.uint8), SPOILT_SHARE)
         cells = [""] * first + ["; ".join(np.array(TAGS)[row == 1]) for row in given]
-        write_csv(pd.DataFrame({"image": names, "tags": cells}), folder / "tags.csv")
+        with replacing(folder / "tags.csv") as draft:
+            pd.DataFrame({"image": names, "tags": cells}).to_csv(draft, index=False)
     return truth
 
 
-def example_folder() -> Path:
-    """The example's place in the disposable cache. It moves when the code that draws it changes."""
-    return cache_folder() / "examples" / digest(write_example)
+def drawn_example(*, use_learnt: bool, jobs: int = -1) -> Collection:
+    """The example with its true tags. Its folder lies in the cache, and moves when the code that draws it changes."""
+    folder = cache_folder() / "examples" / digest(write_example)
+    true_words, album = write_example(folder), read_path(folder)
+    assert isinstance(album, Album)
+    photos = from_album(album, use_learnt=use_learnt, jobs=jobs, side=SIDE, n_words=200)
+    truth = np.array([np.isin(album.vocabulary, true_words[name]) for name in album.ids], np.uint8)
+    return replace(photos, title="Drawn scenes", truth=truth)

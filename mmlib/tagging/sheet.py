@@ -17,8 +17,8 @@ from mmlib.core.ranking import top_indices
 from mmlib.core.store import cached, replacing
 from mmlib.core.threads import thread_map
 from mmlib.datasets.types import Pictures
-from mmlib.experiments.own.collection import Collection
-from mmlib.experiments.own.trust import VERDICTS
+from mmlib.tagging.collection import Collection
+from mmlib.tagging.trust import VERDICTS
 
 MAX_CARDS = 5000  # about 40 MB, which a browser still sorts at each keystroke
 _THUMBNAIL, _SEARCHED_TAGS = (240, 180), 25
@@ -47,9 +47,18 @@ def _chips(given: list[str], changes: list[tuple[str, float, str]], verdicts: di
 
 
 def write_sheet(
-    path: Path, photos: Collection, scores: np.ndarray, suggestions: pd.DataFrame, tags: pd.DataFrame, verdict: str
+    path: Path,
+    photos: Collection,
+    scores: np.ndarray,
+    suggestions: pd.DataFrame,
+    tags: pd.DataFrame,
+    verdict: str,
+    sure: float,
 ) -> None:
-    """One card a photo, those with the best suggestions first. ``tags`` is the table of ``trust.per_tag``."""
+    """One card a photo, those with the best suggestions first.
+
+    ``tags`` is the table that ``trust.per_tag`` made with ``sure``, and ``verdict`` a sentence on the whole model.
+    """
     changes = defaultdict(list)
     for image, *change in suggestions.itertuples(index=False):
         changes[image].append(tuple(change))
@@ -73,6 +82,7 @@ def write_sheet(
         title=escape(photos.title),
         summary=escape(photos.summary() + cut * (len(rows) < len(photos.ids))),
         verdict=escape(verdict),
+        sure=f"{sure:g}",
         table=tags.to_html(index=False, na_rep="", border=0, float_format="{:.0f}".format),
         words="".join(f'<option value="{escape(tag)}">' for tag in photos.vocabulary),
         cards="\n".join(cards),

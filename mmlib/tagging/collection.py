@@ -1,21 +1,16 @@
-"""The images that notebook 08 works on, tagged or not, with their features."""
+"""The images of a collection, tagged or not, with their features."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from mmlib.core.errors import DataError
 from mmlib.core.store import cached
 from mmlib.datasets import learnt, pixels, texture
-from mmlib.datasets.scenes.paint import SIDE
 from mmlib.datasets.types import Dataset, Pictures
-from mmlib.datasets.user import read_path
 from mmlib.datasets.user.album import Album
 from mmlib.datasets.user.files import listing
 from mmlib.datasets.user.photos import check_photos
-from mmlib.experiments.chapter import Chapter
-from mmlib.experiments.own.example import example_folder, write_example
 
 MIN_TAGGED = 3  # one to hold out, one to leave out, and one to learn from
 _LEARNT, _HAND_MADE = "learnt (DINOv2)", "hand-made (SIFT codewords, colour histograms, Gist and texture)"
@@ -66,29 +61,26 @@ def _learnt(pictures: Pictures, ids: np.ndarray, jobs: int) -> tuple[np.ndarray,
     return X, ((X.shape[1], "euclidean"),), _LEARNT
 
 
-def _hand_made(pictures: Pictures, ids: np.ndarray, **sizes: int) -> tuple[np.ndarray, Layout]:
+def _hand_made(pictures: Pictures, ids: np.ndarray, **sizes: int) -> tuple[np.ndarray, Layout, str]:
     views = pixels.hand_made(pictures, ids, **sizes)[0] | texture.texture_features(pictures, ids)
     layout = tuple((view.shape[1], pixels.METRICS.get(name, "euclidean")) for name, view in views.items())
-    return np.hstack(list(views.values())), layout
+    return np.hstack(list(views.values())), layout, _HAND_MADE
 
 
-def _from_album(title: str, album: Album, features: str, jobs: int, **sizes: int) -> Collection:
+def from_album(album: Album, *, use_learnt: bool, jobs: int = -1, **sizes: int) -> Collection:
+    """A folder's photos, with learnt features or hand-made ones. ``sizes`` go to ``pixels.hand_made``."""
+    title, pictures = album.pictures.root.name, album.pictures
     _require_tags(title, album.tags)
-    cached(check_photos, album.pictures)
-    if features == "learnt" or (features == "auto" and learnt.available()):
-        X, layout, named = _learnt(album.pictures, album.ids, jobs)
-    else:
-        X, layout = _hand_made(album.pictures, album.ids, **sizes)
-        named = _HAND_MADE + ("; the deep extra would add learnt ones, which do better" if features == "auto" else "")
-    return Collection(
-        title, album.ids, album.tags, album.vocabulary, X, layout, named, album.pictures, (*album.unread,)
-    )
+    cached(check_photos, pictures)
+    X, layout, named = _learnt(pictures, album.ids, jobs) if use_learnt else _hand_made(pictures, album.ids, **sizes)
+    return Collection(title, album.ids, album.tags, album.vocabulary, X, layout, named, pictures, tuple(album.unread))
 
 
-def _from_dataset(data: Dataset, features: str, jobs: int, show: bool) -> Collection:
+def from_dataset(data: Dataset, *, use_learnt: bool, show: bool, jobs: int = -1) -> Collection:
+    """Both splits of a data set, with learnt features or its own. Its pictures are kept only if ``show`` is set."""
     ids, tags = np.r_[data.train.ids, data.test.ids], np.vstack([data.train.tags, data.test.tags])
     _require_tags(data.title, tags)
-    if features == "learnt":
+    if use_learnt:
         data.require(["pictures"])
         assert data.pictures is not None
         X, layout, named = _learnt(data.pictures, ids, jobs)
@@ -96,25 +88,3 @@ def _from_dataset(data: Dataset, features: str, jobs: int, show: bool) -> Collec
         X, layout = np.vstack([data.train.features, data.test.features]), data.layout
         named = f"those that come with the data, {X.shape[1]:,} numbers an image"
     return Collection(data.title, ids, tags, data.vocabulary, X, layout, named, data.pictures if show else None)
-
-
-def _example(features: str, jobs: int) -> Collection:
-    folder = example_folder()
-    truth, album = write_example(folder), read_path(folder)
-    assert isinstance(album, Album)
-    # The example's output is committed, so it must not depend on which extras are installed.
-    features = "learnt" if features == "learnt" else "hand-made"
-    photos = _from_album("Drawn scenes", album, features, jobs, side=SIDE, n_words=200)
-    return replace(photos, truth=np.array([np.isin(album.vocabulary, truth[name]) for name in album.ids], np.uint8))
-
-
-def gather(book: Chapter) -> Collection:
-    """The images that the parameter ``data`` names, with the features that ``features`` asks for."""
-    features, jobs = book.parameters.get("features", "auto"), book.parameters.get("jobs", -1)
-    if book.data in ("benchmarks", "demo"):
-        return _example(features, jobs)
-    own = Path(book.data).is_absolute()
-    found = read_path(Path(book.data)) if own else book.datasets()[0]
-    if isinstance(found, Album):
-        return _from_album(found.pictures.root.name, found, features, jobs)
-    return _from_dataset(found, features, jobs, show=book.parameters.get("photos", False))
