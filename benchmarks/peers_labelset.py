@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import Comparison, measure
-from mmlib.experiments.labelset.timing import simulate
+from mmlib.datasets.simulated import simulate
 
 IMAGES, DIMENSIONS, LABELS, NEIGHBOURS, QUERIES = 150_000, 512, 5018, 200, 4096
 _CHECKED = 32  # queries whose neighbours are compared with float64 distances
