@@ -8,8 +8,8 @@ import numpy as np
 
 import mmlib
 from benchmarks.harness import Comparison, measure
+from mmlib.core.perplexity import hold_out, surprise
 from mmlib.core.threads import thread_count
-from mmlib.experiments.topics.measures import hold_out, surprise
 
 TOPICS, SWEEPS = 80, 400
 #: The default of 10 suits annotation. Matching the sampler on codewords takes a longer start.
