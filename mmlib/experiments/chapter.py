@@ -74,6 +74,9 @@ class Chapter:
         limit_threads(1)
         plots.use_theme()
         warnings.filterwarnings("ignore", "IProgress not found")  # libraries look for widgets; our bars are text
+        warnings.filterwarnings(
+            "ignore", "A worker stopped while"
+        )  # joblib replaces one that has grown; no job is lost
         self._save("run.csv", lambda: tables.to_csv(self._record()).encode())
 
     def _save(self, name: str, content: Callable[[], bytes]) -> None:

@@ -1,97 +1,119 @@
 """Notebook 04's protocol: what may reach a model or a choice, and what the controls and tables compute."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
 
 from mmlib.core.metrics import annotation_scores
 from mmlib.core.ranking import top_k
-from mmlib.experiments.completion import results, tasks
-from mmlib.experiments.completion.protocol import Condition, Method, Problem, Validation, taggings
-from mmlib.experiments.completion.selection import staged_search
+from mmlib.datasets.corruption import add_noise
+from mmlib.experiments.results import values
 from mmlib.models.completion import TMC, FastTag
+from mmlib.models.completion.shared import SharedFits, lazy_relatedness
 
-NOISE, DELETION = Condition("noise", 50), Condition("deletion", 50)
-METHODS = [Method("TMC"), Method("TMC", "thesis"), Method("FastTag"), Method("FastTag", "leave-one-out")]
+NAMES = ["TMC", "TMC-RW", "FastTag", "FastTag-LOO"]
 
 
 @pytest.fixture
-def problem(tagged):
-    X, Y = tagged[0].astype(np.float32), tagged[1]
-    return Problem(X[:70], Y[:70], X[70:], Y[70:])
+def notebook(chapter):
+    """The notebook with one trial, five tags an image and no kernel map."""
+    found = chapter(4, 'METHODS["Mine"] = candidates(FastTag(), rarity=[0, 1])', seeds=1, seed=3, n_tags=5)
+    found.features = lambda data: (data.train.features, data.test.features)
+    return found
 
 
-def test_validation_holds_out_30_percent_and_damages_only_its_half(rng):
-    split, tags = Validation(200), (rng.random((200, 30)) < 0.2).astype(np.uint8)
-    assert len(split.hidden) == len(split.damaged) == 30 and not set(split.hidden) & set(split.seen)
+@pytest.fixture
+def fits(toy):
+    X, noisy = toy.train.features, add_noise(toy.train.tags, 50)
+    return SharedFits(X, noisy, *lazy_relatedness(X, [noisy]))
+
+
+def test_validation_holds_out_30_percent_and_damages_only_its_half(notebook, toy, rng):
+    seen, damaged, hidden = notebook.validation_images(replace(toy, train=toy.train.take(np.arange(60))))
+    assert len(hidden) == len(damaged) == 9 and sorted([*seen, *hidden]) == list(range(60))
+    assert set(damaged) < set(seen)
+    tags = (rng.random((60, 100)) < 0.2).astype(np.uint8)
     for defect, sign in (("deletion", -1), ("noise", 1)):
-        change = sign * (split.seen_tags(tags, defect).astype(int) - tags[split.seen])
-        assert change.min() == 0 and change[split.damaged].sum() == change.sum() > 50
+        change = sign * (notebook.damaged_again(tags, damaged, defect).astype(int) - tags)
+        assert change.min() == 0 and change[damaged].sum() == change.sum() > 50
 
 
-def test_tags_that_the_defect_removed_cannot_reach_the_settings(problem, monkeypatch):
-    observed = DELETION.applied(problem.tags, 0)
-    monkeypatch.setattr(Condition, "applied", lambda *_: observed)
-    plans = [tasks.validate(problem.X, clean, [DELETION], METHODS) for clean in (problem.tags, 1 - problem.tags)]
-    assert plans[0] == plans[1]
+def test_tags_that_the_defect_removed_cannot_reach_the_settings(notebook, toy):
+    taggings, methods = notebook.defective(toy, [50]).query("defect == 'deletion'"), notebook.named(*NAMES, "Mine")
+    inverted = replace(toy, train=replace(toy.train, tags=1 - toy.train.tags))
+    one, other = (notebook.tuned(data, methods, taggings)["settings"].tolist() for data in (toy, inverted))
+    assert one == other and len(one) == 10
 
 
-def test_weighted_models_inherit_the_settings_that_penalties_do_not_touch(problem):
-    plan = tasks.validate(problem.X, problem.tags, [NOISE], METHODS)
-    tmc, tmc_rw, fasttag, fasttag_loo = (plan[NOISE, method]["annotation"] for method in METHODS)
-    assert tmc_rw["shrinkage"] == tmc["shrinkage"] and "visual_share" in tmc_rw
-    assert (fasttag_loo["ridge"], fasttag_loo["n_rounds"]) == (fasttag["ridge"], fasttag["n_rounds"])
+def test_weighted_models_inherit_the_settings_that_penalties_do_not_touch(notebook, toy):
+    taggings = notebook.defective(toy, [50]).query("defect == 'noise'")
+    chosen = notebook.tuned(toy, notebook.named(*NAMES), taggings).query("task == 'annotation'").set_index("method")
+    tmc, tmc_rw, fasttag, fasttag_loo = chosen.loc[NAMES, "model"]
+    assert tmc_rw.shrinkage == tmc.shrinkage and "visual_share" in chosen.loc["TMC-RW", "settings"]
+    assert (fasttag_loo.ridge, fasttag_loo.n_rounds) == (fasttag.ridge, fasttag.n_rounds)
+    assert chosen.loc["TMC-RW", "settings"].startswith("shrinkage")  # fixed before its search began
 
 
-def test_the_grid_reports_what_the_public_estimators_give(problem):
-    chosen = {"completion": {"visual_share": 0.1}, "annotation": {"visual_share": 0.9}}
-    plan = {(NOISE, Method(model, "thesis")): chosen for model in ("TMC", "FastTag")}
-    trial, noisy = tasks.evaluate(problem, plan, [(NOISE, 3)])[NOISE, 3], NOISE.applied(problem.tags, 3)
-    for name, model in (("TMC-RW", TMC(True)), ("FastTag-RW", FastTag(True, ridge=0.01, n_rounds=0))):
-        completed = top_k(model.set_params(visual_share=0.1).fit(problem.X, noisy).completed_)
-        annotated = model.set_params(visual_share=0.9).fit(problem.X, noisy).predict(problem.X_test)
-        for task, truth, tags in (
-            ("completion", problem.tags, completed),
-            ("annotation", problem.test_tags, annotated),
-        ):
-            expected = 100 * annotation_scores(truth, tags)["mean_label_f1"]
-            assert trial.draws[name, task, "F1-macro"][0] == pytest.approx(expected)
+def test_the_grid_reports_what_the_public_estimators_give(notebook, toy):
+    runs = notebook.compare(toy, notebook.named("TMC-RW", "FastTag-RW"), [50]).query("defect == 'noise'")
+    found, noisy = notebook.scored(toy, runs), add_noise(toy.train.tags, 50, 3)
+    assert len(runs) == 4
+    for run in runs.itertuples():
+        model = clone(run.model).fit(toy.train.features, noisy)
+        if run.task == "completion":
+            expected = annotation_scores(toy.train.tags, top_k(model.completed_))
+        else:
+            expected = annotation_scores(toy.test.tags, model.predict(toy.test.features))
+        measured = found.loc[(run.task, "noise", 50, run.method), "F1-macro"]
+        assert measured.value == pytest.approx(100 * expected["mean_label_f1"])
 
 
-def test_test_tags_change_the_annotation_scores_and_nothing_else(problem):
-    plan = {(NOISE, method): {"completion": {}, "annotation": {}} for method in METHODS}
-    shuffled = problem._replace(test_tags=problem.test_tags[::-1])
-    one, other = (tasks.evaluate(p, plan, [(NOISE, 0)])[NOISE, 0].draws for p in (problem, shuffled))
-    assert {key[1] for key in one if not np.array_equal(one[key], other[key])} == {"annotation"}
+def test_test_tags_change_the_annotation_scores_and_nothing_else(notebook, toy):
+    both = toy, replace(toy, test=replace(toy.test, tags=toy.test.tags[::-1]))
+    one, other = runs = [notebook.compare(data, notebook.named("FastTag-RW", "Mine"), [50]) for data in both]
+    assert one["settings"].equals(other["settings"])
+    assert all((a != b).nnz == 0 for a, b in zip(one["tags"], other["tags"], strict=True))
+    one, other = (values(found) for found in map(notebook.scored, both, runs, strict=True))
+    assert set(one[(one != other).any(axis=1)].index.get_level_values("task")) == {"annotation"}
 
 
-def test_the_oracle_marks_exactly_the_defects(problem):
-    noisy = NOISE.applied(problem.tags, 0)
-    (tagging,) = taggings(problem.X, [noisy], problem.tags)
-    np.testing.assert_array_equal(tagging.penalties("oracle") < 1, noisy != problem.tags)
+def test_the_oracle_marks_exactly_the_defects(notebook, toy, fits):
+    oracle = TMC(reweight="oracle")
+    found = notebook.fits_on(fits.X, fits.Y, fits.related, 0, notebook.clean_for(toy, oracle))
+    np.testing.assert_array_equal(found.penalties(oracle) < 1, toy.train.tags != fits.Y)
+    assert all(notebook.clean_for(toy, model) is None for model in notebook.METHODS.values())
 
 
-def test_penalty_profiles_hold_each_kinds_mean(problem):
-    profiles = tasks.penalty_profiles(problem.X, problem.tags, [NOISE], {"Z": ("thesis", 0.5)})
-    noisy = NOISE.applied(problem.tags, 0)
-    shares, mean = profiles["noise", "Z", "wrong"]
-    assert shares.sum() == pytest.approx(1)
-    assert mean.value == pytest.approx(TMC(True).fit(problem.X, noisy).penalties_[noisy > problem.tags].mean())
-    assert results.penalty_gap(profiles, "noise", "Z", "missing", "correct") is None
+def test_penalty_profiles_hold_each_kinds_mean(notebook, toy, fits):
+    profiles = pd.DataFrame(notebook.penalty_profiles(fits.X, toy.train.tags, 50, 0))
+    profiles = profiles.query("defect == 'noise' and weighting == 'Eq. 4.5, π = 0.5'").set_index("entries")
+    penalties = TMC(True).fit(fits.X, fits.Y).penalties_[toy.train.tags < fits.Y]
+    assert profiles.loc["wrong", "histogram"][0].sum() == len(penalties)
+    assert profiles.loc["wrong", "mean"].value == pytest.approx(penalties.mean())
+    assert "missing" not in profiles.index
 
 
-def test_the_search_keeps_each_stages_best_and_judges_nothing_twice():
+def test_the_search_keeps_each_steps_best_and_judges_nothing_twice(notebook):
     asked = []
 
-    def judge(settings):
-        asked.append(settings)
-        return -abs(settings["a"] - 2) - abs(settings["b"] - settings["a"])
+    def judge(model, task):
+        asked.append(task)
+        return -abs(model.ridge - 2) - abs(model.n_rounds - model.ridge)
 
-    best = staged_search([[{"a": 1}, {"a": 2}, {"a": 5}], [{"b": 3}, {"b": 2}]], judge, {"c": 0})
-    assert best == {"a": 2, "b": 2, "c": 0} and len(asked) == 4
+    notebook.judge_on = lambda *_: judge
+    steps = dict.fromkeys(
+        notebook.TASKS, [[{"ridge": 1}, {"ridge": 2}, {"ridge": 5}], [{"n_rounds": 3}, {"n_rounds": 2}]]
+    )
+    completion, annotation = notebook.search(FastTag(), steps, {"ridge": 3}, *[None] * 7)
+    assert completion["chosen"] == {"ridge": 2, "n_rounds": 2} and asked.count("completion") == 4
+    assert annotation["chosen"] == {"ridge": 3, "n_rounds": 3}
 
 
-def test_a_gain_bought_with_the_other_f1_is_not_clear():
+def test_a_gain_bought_with_the_other_f1_is_not_clear(notebook):
     rows = [
         ("A", "F1-macro", 3, 2),
         ("A", "F1 per image", 1, 0.5),
@@ -99,4 +121,18 @@ def test_a_gain_bought_with_the_other_f1_is_not_clear():
         ("B", "F1 per image", -4, -5),
     ]
     gains = pd.DataFrame(rows, columns=["method", "metric", "gain", "low"]).assign(data="D", defect="noise")
-    assert results.clear_gains(gains, 2) == ["D, noise: A +3.0"]
+    assert list(notebook.clear_gains(gains, 2)) == ["D, noise: A +3.0"]
+
+
+def test_a_regressor_completes_with_the_observed_tags_first_and_then_by_its_scores(fits):
+    scores = Ridge().fit(fits.X, fits.Y).predict(fits.X)
+    order = np.argsort(fits.completed(Ridge(), np.arange(len(scores))), axis=1)
+    np.testing.assert_array_equal(order, np.lexsort((scores, fits.Y), axis=1))
+
+
+def test_models_that_differ_only_after_the_fit_share_it(fits, monkeypatch):
+    models = [FastTag(True, blend=blend) for blend in (0.1, 0.8)]
+    expected = [clone(model).fit(fits.X, fits.Y).completed_ for model in models]
+    np.testing.assert_allclose(fits.completed(models[0], np.arange(70)), expected[0], atol=1e-6)
+    monkeypatch.setattr(FastTag, "fit", None)
+    np.testing.assert_allclose(fits.completed(models[1], np.arange(70)), expected[1], atol=1e-6)
