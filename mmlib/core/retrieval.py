@@ -17,6 +17,12 @@ def unit_rows(X: np.ndarray) -> np.ndarray:
     return X / np.where(lengths > 0, lengths, 1)
 
 
+def unit_length(side: np.ndarray) -> np.ndarray:
+    """``unit_rows`` for features of any size."""
+    largest = np.maximum(side.max(axis=1), -side.min(axis=1))[:, None]
+    return unit_rows(side / np.where(largest > 0, largest, 1))  # float32 squares could overflow
+
+
 def cosine(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """The cosine between each row of ``A`` and each row of ``B``; 0 against a zero row."""
     return unit_rows(A) @ unit_rows(B).T

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mmlib.core.errors import DataError
+from mmlib.core.retrieval import unit_length
 from mmlib.datasets.types import Dataset
-from mmlib.models.retrieval.dictionary import unit_length
 
 N_KEYWORDS = 38  # as in MIRFlickr-25K
 MOST_QUERIES = 5000  # every query ranks every item

@@ -9,18 +9,12 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from mmlib.core.checks import check_choice, check_number, check_size
-from mmlib.core.retrieval import unit_rows
+from mmlib.core.retrieval import unit_length
 from mmlib.models.retrieval.coupling import Coupling
 from mmlib.models.retrieval.lasso import sparse_codes
 from mmlib.models.retrieval.mapping import LCFS, KeywordRetriever, RidgeRetrieval
 
 MAX_ATOMS = 4000
-
-
-def unit_length(side: np.ndarray) -> np.ndarray:
-    """Rows of unit length, which give ``sigma`` its meaning. An empty text stays zero, and so does its code."""
-    largest = np.maximum(side.max(axis=1), -side.min(axis=1))[:, None]
-    return unit_rows(side / np.where(largest > 0, largest, 1))  # float32 squares could overflow
 
 
 class CoupledDictionary(KeywordRetriever):

@@ -1,1 +1,0 @@
-"""The experiments of ``05_cross_modal``: retrieval between images, texts and keywords."""
