@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 
 import nbformat
 import pytest
@@ -23,17 +24,22 @@ def test_every_cell_is_stored_so_that_nbval_compares_it(path):
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert notebook.metadata.kernelspec == KERNEL
-    assert {tag for cell in code for tag in cell.metadata.get("tags", [])} <= {
-        "parameters",
-        "benchmark",
-        "sweep",
-        "deep",
-    }
+    for tags in (set(cell.metadata.get("tags", [])) for cell in code):
+        assert tags in ({"parameters"}, {"methods"}, {"protocol"}) or tags <= {"benchmark", "sweep", "deep"}
+    assert not [cell for cell in code if "tolerance=" in cell.source]
     assert not [
         out for cell in code for out in cell.outputs if out.output_type == "error" or out.get("name") == "stderr"
     ]
     assert not re.search(r'NBVAL_|"papermill"|/tmp/|/home/|/root/', path.read_text(encoding="utf-8"))
     assert path.stat().st_size < 1_500_000
+
+
+@each_notebook
+def test_every_figure_has_a_pdf_and_every_tolerance_a_table(path):
+    folder = BOOK / "figures" / path.stem
+    assert {file.stem for file in folder.glob("*.png")} == {file.stem for file in folder.glob("*.pdf")}
+    tolerances = tomllib.loads((BOOK / "figures/tolerances.toml").read_text(encoding="utf-8"))[path.stem]
+    assert [name for name in tolerances["tables"] if not list(folder.glob(f"{name}.csv"))] == []
 
 
 @each_notebook

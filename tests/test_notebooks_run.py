@@ -1,12 +1,32 @@
-"""Every cell of every notebook runs on the drawn scenes, sweeps included, without an error or a warning."""
+"""Every cell of every notebook runs on the drawn scenes, sweeps included, without an error or a warning.
+
+So does each chapter with a stock estimator added to its methods cell.
+"""
 
 import nbformat
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from mmlib.cli.main import main
 from mmlib.cli.notebooks import find
 from mmlib.cli.outputs import home
+
+FOREST = """from sklearn.ensemble import ExtraTreesClassifier
+METHODS["Mine"] = ExtraTreesClassifier(5, max_depth=6)"""
+RIDGES = """from sklearn.linear_model import Ridge
+METHODS["Mine"] = [Ridge(0.1), Ridge(10)]"""
+PROJECTIONS = """from sklearn.cross_decomposition import PLSSVD
+METHODS["Mine"] = [PLSSVD(3), PLSSVD(7)]"""
+#: For each chapter, what a reader adds, and the main table and figure in which it must then appear.
+OWN_METHODS = {
+    "02": (FOREST, "table_2_4", "annotation_f1"),
+    "03": (FOREST, "headline", "fig_3_5"),
+    "04": (RIDGES, "mean_gains", "fig_4_3"),
+    "05": (PROJECTIONS, "table_5_3", "fig_5_4"),
+    "06": (RIDGES, "headline_scores", "fig_1"),
+    "07": (RIDGES, "steps", "methods_and_features"),
+}
 
 
 @pytest.fixture
@@ -26,9 +46,24 @@ def complaints(empty_cache, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("path", find([]), ids=lambda path: path.stem)
-def test_a_notebook_runs_without_a_warning(complaints, path):
+def test_a_notebook_runs_without_a_warning_and_takes_a_readers_method(complaints, path, tmp_path):
     text = complaints(path)
     assert not text, text
+    if path.stem[:2] not in OWN_METHODS:
+        return
+
+    notebook, (line, table, figure) = nbformat.read(path, 4), OWN_METHODS[path.stem[:2]]
+    (cell,) = [cell for cell in notebook.cells if "methods" in cell.metadata.get("tags", [])]
+    cell.source += f"\n{line}"
+    nbformat.write(notebook, tmp_path / "mine.ipynb")
+    text = complaints(tmp_path / "mine.ipynb")
+    assert not text, text
+
+    theirs, mine = (tmp_path / folder / "figures" / path.stem for folder in ("out", "out/own/mine"))
+    assert "Mine" in (mine / f"{table}.csv").read_text(encoding="utf-8")
+    points = pd.read_csv(mine / f"{figure}.csv").query("method == 'Mine'")
+    assert (points["low"] < points["high"]).any()
+    assert (mine / "claims.csv").read_bytes() == (theirs / "claims.csv").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mmlib.core.locations import BOOK
-from mmlib.experiments import claims, overview
+from mmlib.experiments import claims
 
 #: The sources number their figures and tables from 1; these are the last numbers.
 LAST = {
@@ -14,7 +14,7 @@ LAST = {
 
 
 def test_every_numbered_item_of_the_sources_leads_to_a_committed_file():
-    table = overview.catalogue()
+    table = pd.read_csv(BOOK / "data" / "catalogue.csv", keep_default_na=False)
     wanted = [(source, f"{kind}{n + 1}") for source in LAST for kind, last in LAST[source].items() for n in range(last)]
     assert sorted(zip(table["source"], table["item"], strict=True)) == sorted(wanted)
     assert list(table["item"][table["files"] == ""]) == ["Table A.1", "Table A.2"]
@@ -23,19 +23,16 @@ def test_every_numbered_item_of_the_sources_leads_to_a_committed_file():
     assert set((BOOK / "figures").glob("*/fig_*.png")) <= listed
 
 
-def test_every_committed_verdict_follows_from_its_interval():
-    ledger = overview.ledger()
+def test_every_committed_verdict_follows_from_its_interval(chapter):
+    ledger = chapter(1).claims
     columns = ["claim", "source", "data", "published", "measured", "low", "high", "verdict", "notebook"]
     assert list(ledger.columns) == columns and ledger["notebook"].nunique() == 6
     assert list(ledger["verdict"]) == list(map(claims.verdict, ledger["low"], ledger["high"], strict=True))
     assert not ledger.duplicated(["notebook", "claim", "data"]).any()
 
 
-def test_the_picture_has_one_mark_for_each_claim():
+def test_the_picture_has_one_mark_for_each_claim(chapter):
     verdicts = ["holds"] * 30 + ["does not hold"] * 3 + ["inconclusive"]
     ledger = pd.DataFrame({"notebook": ["a"] * 32 + ["b"] * 2, "source": "Fig. 1", "verdict": verdicts})
-    marks = dict.fromkeys(claims.VERDICTS, 0)
-    for ax in overview.ledger_picture(ledger).axes:
-        for points in ax.collections:
-            marks[points.get_label()] += len({tuple(place) for place in points.get_offsets()})
-    assert marks == {verdict: verdicts.count(verdict) for verdict in claims.VERDICTS}
+    lines = [line for one in chapter(1).ledger_lines(ledger, width=24) for _, line in one]
+    assert max(map(len, lines)) == 24 and sorted(sum(lines, [])) == sorted(verdicts)
