@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mmlib.cli.notebooks import find
+from mmlib.core import delivery
 from mmlib.core.errors import ParameterError
 from mmlib.core.locations import BOOK
 
@@ -74,8 +75,12 @@ def drafting(out: Path) -> Iterator[Path]:
 
 
 def deliver(draft: Path, folder: Path) -> None:
-    """Move a draft's files into place. Any other file there may be the user's own, such as an edited copy: it stays."""
-    for file in filter(Path.is_file, sorted(draft.rglob("*"))):
-        target = folder / file.relative_to(draft)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file.replace(target)
+    """Put a draft's files into place, and remove our own outdated figures. Any other file there is the user's."""
+    names = [file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.is_file()]
+    for name in names:
+        if name.parts[0] != delivery.RECORDS:
+            delivery.write(folder, name, (draft / name).read_bytes())
+    for chapter in draft.glob("figures/*/"):
+        for file in filter(Path.is_file, (folder / chapter.relative_to(draft)).glob("*")):
+            if (name := file.relative_to(folder)) not in names and delivery.is_ours(folder, name):
+                file.unlink()

@@ -60,21 +60,25 @@ class Nearest:
         return Neighbours(keys & 0xFFFFFFFF, (keys >> 32).astype(np.int32).view(np.float32))
 
 
-def search(space: Space, queries: np.ndarray | None, k: int) -> Neighbours:
+def search(space: Space, queries: np.ndarray | None, k: int, groups: np.ndarray | None = None) -> Neighbours:
     """The ``k`` nearest training images of each query, or all of them if there are fewer.
 
-    With ``queries=None`` they are the training images themselves, and no image is its own neighbour.
+    With ``queries=None`` they are the training images themselves, and no image is its own neighbour. Nor is
+    one of its own group, if ``groups`` has a number for each.
     """
     check_number("The number of neighbours", k, 1, integer=True)
-    nearest = Nearest(len(space if queries is None else queries), min(k, len(space) - (queries is None)))
+    excluded = int(queries is None) if groups is None else int(np.unique(groups, return_counts=True)[1].max())
+    nearest = Nearest(len(space if queries is None else queries), min(k, len(space) - excluded))
 
     def scan(block: slice) -> None:
         for rows, tile in space.other_tiles(queries, block):
+            if groups is not None:
+                tile[groups[rows, None] == groups[block]] = np.inf
             nearest.offer(block, rows, tile)
 
     view = space.descriptors[0]
     single = len(space.descriptors) == 1 and view.metric != "manhattan" and space.weights[0] > 0
-    if single and len(space) >= SCREEN_FROM and view.points.size and nearest.heaps.size:
+    if single and excluded <= 1 and len(space) >= SCREEN_FROM and view.points.size and nearest.heaps.size:
         screened_search(space, queries, nearest.heaps)
     else:
         thread_map(scan, space.query_blocks(queries))

@@ -34,16 +34,20 @@ def _say_once(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def report_unwritable(error: OSError) -> None:
+    _say_once(
+        f"Cannot write to the cache {cache_folder()} ({error.strerror}), so new results are not stored. "
+        "Run `mmlib clean`, or set MMLIB_CACHE to another folder."
+    )
+
+
 def keep(path: Path, *parts: bytes) -> bool:
     """Write a file of the cache, and say whether that worked. A full or read-only cache stops nothing."""
     try:
         with replacing(path) as draft, draft.open("wb") as file:
             file.writelines(parts)
     except OSError as error:
-        _say_once(
-            f"Cannot write to the cache {cache_folder()} ({error.strerror}), so new results are not stored. "
-            "Run `mmlib clean`, or set MMLIB_CACHE to another folder."
-        )
+        report_unwritable(error)
         return False
     return True
 

@@ -1,12 +1,13 @@
 """What ``mmlib.load`` returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from mmlib.core.errors import DataError
+from mmlib.core.groups import leaders
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -27,6 +28,7 @@ class Split:
     views: dict[str, np.ndarray]  #: images x dimensions in float32, one entry a descriptor
     text: np.ndarray | None = None  #: images x text features, where each image comes with a text
     category: np.ndarray | None = None  #: indices into ``Dataset.categories``
+    groups: np.ndarray | None = None  #: a number that near-duplicates share, in a user's own data
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -41,8 +43,8 @@ class Split:
 
     def take(self, rows: np.ndarray | slice) -> Split:
         """The same split with only the given rows."""
-        text, category = (None if column is None else column[rows] for column in (self.text, self.category))
-        return Split(self.ids[rows], self.tags[rows], {k: v[rows] for k, v in self.views.items()}, text, category)
+        optional = (None if column is None else column[rows] for column in (self.text, self.category, self.groups))
+        return Split(self.ids[rows], self.tags[rows], {k: v[rows] for k, v in self.views.items()}, *optional)
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,6 +70,20 @@ class Dataset:
     def layout(self) -> tuple[tuple[int, str], ...]:
         """The ``views`` argument of the estimators, for ``Split.features``."""
         return tuple((view.shape[1], self.metrics[name]) for name, view in self.train.views.items())
+
+    def without_twins(self) -> Dataset:
+        """Only the first image of each group of near-duplicates, a training image if it has one."""
+        if self.train.groups is None or self.test.groups is None:
+            return self
+        kept, n = leaders(np.r_[self.train.groups, self.test.groups]), len(self.train)
+        if kept[-1] < n:
+            raise DataError(f"Every test image of {self.title} is a near-duplicate of a training image.")
+        if not (dropped := n + len(self.test) - len(kept)):
+            return self
+        title = f"{self.title}, less {dropped:,} near-duplicate{'s' * (dropped > 1)}"
+        return replace(
+            self, title=title, train=self.train.take(kept[kept < n]), test=self.test.take(kept[kept >= n] - n)
+        )
 
     def words(self, row: np.ndarray) -> list[str]:
         """The tags marked in one 0/1 row."""

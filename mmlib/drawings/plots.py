@@ -1,5 +1,6 @@
 """One look for every figure. Text is never parsed as mathematics: write Greek letters in Unicode."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -72,6 +73,12 @@ def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (4.4, 3.
     """A figure and its axes in reading order. ``size`` is one panel's, in inches."""
     figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def headline(figure: Figure, title: str) -> None:
+    """Title a whole figure. matplotlib's own wrapping would read the text between two dollar signs as a formula."""
+    text = textwrap.fill(title, int(10.5 * figure.get_figwidth())) if "$" in title else title
+    figure.suptitle(text, fontsize=10.5, fontweight="bold", wrap="$" not in title)
 
 
 def lines(

@@ -15,10 +15,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL.Image import Image
 
+from mmlib.core import delivery
 from mmlib.core.fingerprint import digest
 from mmlib.core.locations import cache_folder
 from mmlib.core.ranking import usual_size
-from mmlib.core.store import keep, replacing
+from mmlib.core.store import report_unwritable
 from mmlib.core.threads import limit_threads
 from mmlib.datasets.loading import NAMES, load
 from mmlib.datasets.types import Dataset
@@ -35,8 +36,11 @@ _LARGE = 1000  # entries of an array that is taken to be data
 
 
 def _load(source: str) -> Dataset:
-    """A user's files are read afresh each time, since they may change between two runs of a cell."""
-    return _load_named(source) if source in NAMES else load(source)
+    """A user's files are read afresh each time, since they may change between two runs of a cell.
+
+    One image stands for its near-duplicates, so that no fold, leave-one-out score or interval counts a twin.
+    """
+    return _load_named(source) if source in NAMES else load(source).without_twins()
 
 
 def _refuse_test_tags(name: str, value: Any, largest: float = _LARGE) -> None:
@@ -79,14 +83,18 @@ class Chapter:
         )  # joblib replaces one that has grown; no job is lost
         self._save("run.csv", lambda: tables.to_csv(self._record()).encode())
 
+    def save(self, name: str | Path, content: bytes) -> None:
+        """Write a file into the output folder. An earlier one that somebody has changed is kept."""
+        try:
+            delivery.write(self.out, name, content)
+        except OSError as error:
+            if self.parameters.get("out"):
+                raise
+            report_unwritable(error)
+
     def _save(self, name: str, content: Callable[[], bytes]) -> None:
-        if self._committed:
-            return
-        if not self.parameters.get("out"):  # the cache may be full or read-only
-            keep(self.folder / name, content())
-            return
-        with replacing(self.folder / name) as draft:
-            draft.write_bytes(content())
+        if not self._committed:
+            self.save((self.folder / name).relative_to(self.out), content())
 
     def _record(self) -> pd.DataFrame:
         """One row of parameters and library versions, so that runs can be gathered into one table."""
@@ -190,7 +198,7 @@ class Chapter:
 
     def diagram(self, name: str, figure: Figure, title: str) -> None:
         """Title and show a picture that has no numbers behind it, and save it as PNG and PDF."""
-        figure.suptitle(title, fontsize=10.5, fontweight="bold", wrap=True)
+        plots.headline(figure, title)
         png = files.to_png(figure)
         self._save(f"{name}.png", lambda: png)
         self._save(f"{name}.pdf", lambda: files.to_pdf(figure))

@@ -8,7 +8,6 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
 from mmlib.core.locations import BOOK
-from mmlib.core.store import replacing
 
 type PerColumn = float | Mapping[str, float]
 _FORMULA = r"[=+\-@\t\r]"
@@ -49,14 +48,8 @@ def to_csv(table: pd.DataFrame) -> str:
     return guarded.to_csv(index=False, lineterminator="\n")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write ``to_csv`` of a table, whole or not at all."""
-    with replacing(path) as draft:
-        draft.write_bytes(to_csv(table).encode())
-
-
 def read_like(path: Path, like: pd.DataFrame) -> pd.DataFrame:
-    """Read what ``write_csv`` wrote, with the column types of ``like``."""
+    """Read what ``to_csv`` gave, with the column types of ``like``."""
     table = pd.read_csv(path, dtype=str, keep_default_na=False, skip_blank_lines=False)
     table.columns = table.columns.str.replace(f"^'('*{_FORMULA})", r"\1", regex=True)
     for name, column in table.items():

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mmlib.core.errors import DataError
+from mmlib.core.groups import members
 from mmlib.core.store import cached
 from mmlib.datasets import learnt, pixels, texture
+from mmlib.datasets.twins import picture_groups, row_groups
 from mmlib.datasets.types import Dataset, Pictures
 from mmlib.datasets.user.album import Album
 from mmlib.datasets.user.files import listing
@@ -24,6 +26,7 @@ class Collection:
     title: str
     ids: np.ndarray
     tags: np.ndarray
+    groups: np.ndarray  #: a number that near-duplicates share
     vocabulary: list[str]
     X: np.ndarray
     layout: Layout
@@ -48,12 +51,17 @@ class Collection:
             f"Features: {self.features}. {self.title}: {len(self.ids):,} images, of which {len(self.tagged):,} have "
             f"tags and {len(self.untagged):,} have none; {len(self.vocabulary):,} different tags."
         )
+        if twins := members(self.groups):
+            text += f" {sum(map(len, twins)):,} images form {len(twins):,} groups of near-duplicates."
         return f"{text} Not read, being neither JPEG, PNG nor WebP: {listing(self.unread)}." if self.unread else text
 
 
-def _require_tags(title: str, tags: np.ndarray) -> None:
-    if (count := tags.any(axis=1).sum()) < MIN_TAGGED:
-        raise DataError(f"{title} has tags for {count} of its images. Tag at least {MIN_TAGGED}; 30 or more is better.")
+def _require_tags(title: str, tags: np.ndarray, groups: np.ndarray) -> None:
+    if (count := len(set(groups[tags.any(axis=1)]))) < MIN_TAGGED:
+        raise DataError(
+            f"{title} has tags for {count} of its images, not counting near-duplicates. "
+            f"Tag at least {MIN_TAGGED}; 30 or more is better."
+        )
 
 
 def _learnt(pictures: Pictures, ids: np.ndarray, jobs: int) -> tuple[np.ndarray, Layout, str]:
@@ -70,21 +78,25 @@ def _hand_made(pictures: Pictures, ids: np.ndarray, **sizes: int) -> tuple[np.nd
 def from_album(album: Album, *, use_learnt: bool, jobs: int = -1, **sizes: int) -> Collection:
     """A folder's photos, with learnt features or hand-made ones. ``sizes`` go to ``pixels.hand_made``."""
     title, pictures = album.pictures.root.name, album.pictures
-    _require_tags(title, album.tags)
     cached(check_photos, pictures)
+    groups = picture_groups(pictures, album.ids)
+    _require_tags(title, album.tags, groups)
     X, layout, named = _learnt(pictures, album.ids, jobs) if use_learnt else _hand_made(pictures, album.ids, **sizes)
-    return Collection(title, album.ids, album.tags, album.vocabulary, X, layout, named, pictures, tuple(album.unread))
+    return Collection(
+        title, album.ids, album.tags, groups, album.vocabulary, X, layout, named, pictures, tuple(album.unread)
+    )
 
 
 def from_dataset(data: Dataset, *, use_learnt: bool, show: bool, jobs: int = -1) -> Collection:
     """Both splits of a data set, with learnt features or its own. Its pictures are kept only if ``show`` is set."""
     ids, tags = np.r_[data.train.ids, data.test.ids], np.vstack([data.train.tags, data.test.tags])
-    _require_tags(data.title, tags)
+    X, layout = np.vstack([data.train.features, data.test.features]), data.layout
+    groups = picture_groups(data.pictures, ids) if data.pictures else row_groups(X)
+    _require_tags(data.title, tags, groups)
     if use_learnt:
         data.require(["pictures"])
         assert data.pictures is not None
         X, layout, named = _learnt(data.pictures, ids, jobs)
     else:
-        X, layout = np.vstack([data.train.features, data.test.features]), data.layout
         named = f"those that come with the data, {X.shape[1]:,} numbers an image"
-    return Collection(data.title, ids, tags, data.vocabulary, X, layout, named, data.pictures if show else None)
+    return Collection(data.title, ids, tags, groups, data.vocabulary, X, layout, named, data.pictures if show else None)

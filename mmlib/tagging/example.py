@@ -1,5 +1,6 @@
 """A folder such as a reader might have, made of drawn scenes, so that the right answers are known."""
 
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,7 +39,11 @@ def write_example(folder: Path, n: int = N_PHOTOS) -> dict[str, list[str]]:
 def drawn_example(*, use_learnt: bool, jobs: int = -1) -> Collection:
     """The example with its true tags. Its folder lies in the cache, and moves when the code that draws it changes."""
     folder = cache_folder() / "examples" / digest(write_example)
-    true_words, album = write_example(folder), read_path(folder)
+    try:
+        true_words = write_example(folder)
+    except OSError:  # a full or read-only cache
+        true_words = write_example(folder := Path(tempfile.mkdtemp()))
+    album = read_path(folder)
     assert isinstance(album, Album)
     photos = from_album(album, use_learnt=use_learnt, jobs=jobs, side=SIDE, n_words=200)
     truth = np.array([np.isin(album.vocabulary, true_words[name]) for name in album.ids], np.uint8)

@@ -14,7 +14,7 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from mmlib.core.ranking import top_indices
-from mmlib.core.store import cached, replacing
+from mmlib.core.store import cached
 from mmlib.core.threads import thread_map
 from mmlib.datasets.types import Pictures
 from mmlib.tagging.collection import Collection
@@ -35,27 +35,26 @@ def _thumbnails(pictures: Pictures, ids: list[str]) -> list[str]:
         return thread_map(one, ids)
 
 
-def _chips(given: list[str], changes: list[tuple[str, float, str]], verdicts: dict[str, str]) -> str:
+def _chips(given: list[str], changes: list[tuple[str, float, str, str]]) -> str:
     chips = [f'<li class="given">{escape(tag)}</li>' for tag in given]
-    for tag, score, action in changes:
-        doubt = " unproven" * (verdicts[tag] in VERDICTS[2:]) + " faint" * (score < 0.1)
+    for tag, score, action, verdict in changes:
+        doubt = " unproven" * (verdict in VERDICTS[2:]) + " faint" * (score < 0.1)
         chips.append(
-            f'<li class="{action}{doubt}" data-score="{score}" title="This tag: {verdicts[tag]}">'
+            f'<li class="{action}{doubt}" data-score="{score}" title="This tag: {verdict}">'
             f"{'+' if action == 'add' else '?'} {escape(tag)} <b>{score:.2f}</b></li>"
         )
     return "".join(chips)
 
 
-def write_sheet(
-    path: Path,
+def contact_sheet(
     photos: Collection,
     scores: np.ndarray,
     suggestions: pd.DataFrame,
     tags: pd.DataFrame,
     verdict: str,
     sure: float,
-) -> None:
-    """One card a photo, those with the best suggestions first.
+) -> str:
+    """The page: one card a photo, those with the best suggestions first.
 
     ``tags`` is the table that ``trust.per_tag`` made with ``sure``, and ``verdict`` a sentence on the whole model.
     """
@@ -67,7 +66,7 @@ def write_sheet(
     names, thumbnails = [str(photos.ids[row]) for row in rows], {}
     if photos.pictures:
         thumbnails = dict(zip(sorted(names), cached(_thumbnails, photos.pictures, sorted(names)), strict=True))
-    verdicts, cards = dict(zip(tags["tag"], tags["verdict"], strict=True)), []
+    cards = []
     for row, name, best in zip(rows, names, top_indices(scores[rows], _SEARCHED_TAGS), strict=True):
         beliefs = {int(tag): round(float(scores[row, tag]), 3) for tag in best if scores[row, tag] >= 0.01}
         given = np.flatnonzero(photos.tags[row]).tolist()
@@ -75,10 +74,10 @@ def write_sheet(
         cards.append(
             f'<figure data-given="{given}" data-beliefs="{escape(json.dumps(beliefs))}">{picture}'
             f"<figcaption>{escape(name)}</figcaption><output></output>"
-            f"<ul>{_chips(photos.words(row), changes.get(name, []), verdicts)}</ul></figure>"
+            f"<ul>{_chips(photos.words(row), changes.get(name, []))}</ul></figure>"
         )
     cut = f" Only the {MAX_CARDS:,} with the best suggestions are shown; suggestions.csv covers all."
-    page = Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).substitute(
+    return Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).substitute(
         title=escape(photos.title),
         summary=escape(photos.summary() + cut * (len(rows) < len(photos.ids))),
         verdict=escape(verdict),
@@ -87,5 +86,3 @@ def write_sheet(
         words="".join(f'<option value="{escape(tag)}">' for tag in photos.vocabulary),
         cards="\n".join(cards),
     )
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")

@@ -1,6 +1,10 @@
+import os
+
 import pandas as pd
 import pytest
+from PIL import Image
 
+from mmlib.cli.outputs import deliver, drafting
 from mmlib.core.errors import DataError, ParameterError
 from mmlib.drawings import files, plots
 from mmlib.experiments import display, tables
@@ -14,7 +18,7 @@ AWKWARD = ["NA", "007", "São Paulo", "=1+1", "'=x", "-", "@a", "", "$\\frac{$",
 
 def test_text_survives_a_csv_and_is_no_formula(tmp_path):
     table = tables.rounded(pd.DataFrame({"=tag": AWKWARD, "score": -0.25, "n": 3, "gap": float("nan")}), 2)
-    tables.write_csv(table, tmp_path / "t.csv")
+    (tmp_path / "t.csv").write_text(tables.to_csv(table), encoding="utf-8")
     assert not [line for line in (tmp_path / "t.csv").read_text().splitlines() if line[0] in "=+-@"]
     pd.testing.assert_frame_equal(tables.read_like(tmp_path / "t.csv", table), table)
 
@@ -65,6 +69,39 @@ def test_a_script_saves_the_same_files_every_time_and_prints_no_picture(tmp_path
     assert b"/FontFile2" in first["bars.pdf"] and b"/Type3" not in first["bars.pdf"]
     assert b"/Subtype /Image" not in first["bars.pdf"]
     assert capsys.readouterr().out.split()[:5] == ["Bars", "Scores", "method", "F1", "a"]
+
+
+def test_a_title_with_dollars_is_no_formula(tmp_path):
+    book = Chapter("09_test", out=tmp_path)
+    book.diagram("title", plots.panels()[0], 'A search for "$5_a_b$", ' * 5)
+    assert Image.open(book.folder / "title.png").width < 500
+
+
+def test_a_changed_file_is_kept_and_an_unchanged_one_is_replaced(tmp_path, capsys):
+    book = Chapter("09_test", out=tmp_path)
+    for edit in (None, None, b"mine", b"mine again"):
+        if edit:
+            (tmp_path / "suggestions.csv").write_bytes(edit)
+        book.save("suggestions.csv", fresh := os.urandom(8))
+        assert (tmp_path / "suggestions.csv").read_bytes() == fresh
+    assert sorted(file.read_bytes() for file in tmp_path.glob("kept/*/*")) == [b"mine", b"mine again"]
+    assert capsys.readouterr().err.count("is kept as") == 2
+
+
+def test_a_rerun_removes_its_own_outdated_figures_and_no_others(tmp_path):
+    def run(*names):
+        with drafting(tmp_path) as draft:
+            for name in names:
+                Chapter("09_test", out=draft).numbers(name, pd.DataFrame({"F1": [1.0]}))
+            deliver(draft, tmp_path)
+
+    run("stays", "outdated", "edited")
+    folder = tmp_path / "figures/09_test"
+    for name in ("edited.csv", "notes.txt"):
+        (folder / name).write_text("mine")
+    run("stays")
+    assert {file.name for file in folder.iterdir()} == {"run.csv", "stays.csv", "edited.csv", "notes.txt"}
+    assert not (tmp_path / "kept").exists()
 
 
 def test_runs_can_be_gathered_by_their_records(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 from mmlib.tagging import trust
 from mmlib.tagging.collection import Collection
+from mmlib.tagging.suggestions import suggest
 
 WORDS = ["NA", "007", "São Paulo", "=1+1", "</script><b>$x$", "noise"]
 
@@ -17,7 +18,7 @@ def _simulated(n, signal=3.0, untagged=0):
     X = (signal * np.repeat(truth[:, :5], 2, axis=1) + rng.normal(size=(n, 10))).astype(np.float32)
     tags = truth * (np.arange(n) >= untagged)[:, None]
     ids = np.array([f"{i}.jpg" for i in range(n)])
-    return Collection("Simulated", ids, tags, WORDS, X, ((10, "euclidean"),), "simulated", truth=truth)
+    return Collection("Simulated", ids, tags, np.arange(n), WORDS, X, ((10, "euclidean"),), "simulated", truth=truth)
 
 
 @pytest.fixture
@@ -34,6 +35,12 @@ def notebook(chapter):
 def scored(notebook):
     """A collection's final scores for every photo and tag."""
     return lambda photos: notebook.all_scores(photos, notebook.run_all(photos).loc["final"])
+
+
+@pytest.fixture
+def listed(notebook):
+    """The suggestions for some scores, as if no tag had a verdict yet."""
+    return lambda photos, scores: suggest(photos, scores, notebook.LIMITS, np.full(len(WORDS), "too few photos"))
 
 
 @pytest.fixture

@@ -14,7 +14,6 @@ import pytest
 from mmlib.cli.main import main
 from mmlib.tagging import sheet
 from mmlib.tagging.example import write_example
-from mmlib.tagging.suggestions import suggest
 
 
 class Page(HTMLParser):
@@ -33,14 +32,12 @@ class Page(HTMLParser):
         return sum(name == tag for name, _ in self.elements)
 
 
-def test_the_sheet_keeps_text_as_text_and_says_when_it_is_cut(
-    simulated, notebook, scored, judged, tmp_path, monkeypatch
-):
+def test_the_sheet_keeps_text_as_text_and_says_when_it_is_cut(simulated, listed, scored, judged, tmp_path, monkeypatch):
     photos = replace(simulated(40, untagged=5), title="<i>mine", ids=np.array([f'"><i>{i}' for i in range(40)]))
     scores = scored(photos)
     monkeypatch.setattr(sheet, "MAX_CARDS", 30)
-    path, suggestions = tmp_path / "sheet.html", suggest(photos, scores, notebook.LIMITS)
-    sheet.write_sheet(path, photos, scores, suggestions, judged(photos), "", 0.65)
+    path, suggestions = tmp_path / "sheet.html", listed(photos, scores)
+    path.write_text(sheet.contact_sheet(photos, scores, suggestions, judged(photos), "", 0.65), encoding="utf-8")
     page = Page(path)
     assert (page.count("script"), page.count("i"), page.count("figure")) == (1, 0, 30)
     assert {*photos.vocabulary, suggestions["image"][0]} <= set(page.texts) and any(
@@ -50,13 +47,13 @@ def test_the_sheet_keeps_text_as_text_and_says_when_it_is_cut(
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_sheets_search_in_a_browser(simulated, notebook, scored, judged, tmp_path):
+def test_the_sheets_search_in_a_browser(simulated, listed, scored, judged, tmp_path):
     photos = simulated(100, signal=5, untagged=30)
     scores, path = scored(photos), tmp_path / "sheet.html"
-    sheet.write_sheet(path, photos, scores, suggest(photos, scores, notebook.LIMITS), judged(photos), "", notebook.SURE)
+    page = sheet.contact_sheet(photos, scores, listed(photos, scores), judged(photos), "", 0.5)
     typing = 'byId("kind").value = "untagged"; byId("query").value = "sao PAULO, </scr"; '.replace("</", "<\\/")
     typing += 'byId("query").dispatchEvent(new Event("input", {bubbles: true}))'
-    path.write_text(f"{path.read_text(encoding='utf-8')}<script>{typing}</script>", encoding="utf-8")
+    path.write_text(f"{page}<script>{typing}</script>", encoding="utf-8")
     quiet = ("gpu", "quic", "background-networking", "component-update", "sync")
     command = ["chromium", "--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet), "--dump-dom"]
     command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
@@ -70,14 +67,20 @@ def test_the_sheets_search_in_a_browser(simulated, notebook, scored, judged, tmp
 def test_the_command_on_thirty_photos(empty_cache, tmp_path, monkeypatch):
     folder, out = tmp_path / "my photos", tmp_path / "out"
     write_example(folder, 30)
-    (folder / "tags.csv").write_text((folder / "tags.csv").read_text().replace("sky", "=sky"))
+    (folder / "tags.csv").write_text(
+        (folder / "tags.csv").read_text().replace("sky", "=sky").replace("grass", "$5_a_b$")
+    )
     shutil.copy(folder / "scene-000.png", folder / "not in the table.png")
+    out.mkdir()
+    (out / "suggestions.csv").write_text("my notes")
     before = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*")}
     monkeypatch.setattr("signal.signal", lambda *arguments: None)
     options = ["--data", str(folder), "--out", str(out), "--jobs", "1", "-p", "features", "hand-made"]
-    assert main(["run", "8", *options, "-p", "query", "grass, unicorn"]) == 0
+    assert main(["run", "8", *options, "-p", "query", "$5_a_b$, unicorn"]) == 0
     assert before == {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*")}
+    assert [file.read_text() for file in out.glob("kept/*/suggestions.csv")] == ["my notes"]
     table = pd.read_csv(out / "suggestions.csv")
+    assert "could be luck" not in set(table["verdict"])
     assert {"not in the table.png", "scene-005.png"} <= set(table["image"]) and "'=sky" in set(table["tag"])
     sources = [attributes["src"] for _, attributes in Page(out / "contact_sheet.html").elements if "src" in attributes]
     assert len(sources) == 31 and all(source.startswith("data:image/jpeg") for source in sources)

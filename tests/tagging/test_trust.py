@@ -9,7 +9,6 @@ from mmlib.drawings import plots
 from mmlib.drawings.files import to_png
 from mmlib.tagging import trust
 from mmlib.tagging.mistakes import spoil
-from mmlib.tagging.suggestions import suggest
 from mmlib.tagging.trust import photo_precisions
 
 
@@ -26,7 +25,7 @@ def test_verdicts_tell_visible_tags_from_noise(simulated, notebook, held_out, ju
 
 
 @pytest.mark.parametrize("n", [3, 6, 30])
-def test_pictures_that_say_nothing_get_an_honest_report(simulated, notebook, scored, held_out, judged, n):
+def test_pictures_that_say_nothing_get_an_honest_report(simulated, notebook, scored, listed, held_out, judged, n):
     photos = simulated(n, signal=0)
     (given, scores, guess), tags = held_out(photos), judged(photos)
     sentence = notebook.in_words(notebook.against_guess(given, scores, guess), len(given), n)
@@ -37,7 +36,7 @@ def test_pictures_that_say_nothing_get_an_honest_report(simulated, notebook, sco
     figure, (left, right) = plots.panels(1, 2)
     notebook.plot_tags(left, tags)
     notebook.plot_bands(right, trust.reliability(given, scores, notebook.BANDS))
-    examples = notebook.examples(photos, suggest(photos, scored(photos), notebook.LIMITS))
+    examples = notebook.examples(photos, listed(photos, scored(photos)))
     assert all(to_png(one).startswith(b"\x89PNG") for one in (figure, examples))
 
 

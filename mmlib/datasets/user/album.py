@@ -8,6 +8,7 @@ import numpy as np
 from mmlib.core.checks import check_size
 from mmlib.core.errors import DataError
 from mmlib.core.store import cached
+from mmlib.datasets.twins import picture_groups
 from mmlib.datasets.types import Dataset, Split
 from mmlib.datasets.user import photos
 from mmlib.datasets.user.files import fold, listing
@@ -49,9 +50,9 @@ class Album:
                 )
         return [next(filter(None, values)) for values in cells]
 
-    def _test_rows(self, chosen: np.ndarray) -> np.ndarray:
+    def _test_rows(self, chosen: np.ndarray, groups: np.ndarray) -> np.ndarray:
         if (parts := self._single("split", chosen)) is None:
-            return seeded_test_rows(len(chosen), self.table)
+            return seeded_test_rows(groups, self.table)
         for i, part in zip(chosen, parts, strict=True):
             if fold(part) not in _IS_TEST:
                 raise DataError(f"{self.table}, line {self.rows[i][0].line}: write train or test, not {part!r}.")
@@ -76,14 +77,15 @@ class Album:
         from mmlib.datasets import pixels
 
         chosen = np.flatnonzero(self.tags.any(axis=1))
-        ids, test = self.ids[chosen], self._test_rows(chosen)
+        cached(photos.check_photos, self.pictures)
+        groups = picture_groups(self.pictures, self.ids[chosen])
+        ids, test = self.ids[chosen], self._test_rows(chosen, groups)
         text, words = self._text(chosen, test)
         category, categories = None, []
         if (names := self._single("category", chosen)) is not None:
             spelt = spellings(names)
             category, categories = np.searchsorted(list(spelt), list(map(fold, names))), list(spelt.values())
-        cached(photos.check_photos, self.pictures)
-        whole = Split(ids, self.tags[chosen], {}, text, category)
+        whole = Split(ids, self.tags[chosen], {}, text, category, groups)
         views = pixels.hand_made(self.pictures, ids[~test], ids[test])
         train, held = replace(whole.take(~test), views=views[0]), replace(whole.take(test), views=views[1])
         name = self.pictures.root.name

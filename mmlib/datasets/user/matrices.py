@@ -11,6 +11,7 @@ from scipy import sparse
 from mmlib.core.checks import check_size
 from mmlib.core.distances import METRICS
 from mmlib.core.errors import DataError
+from mmlib.datasets.twins import row_groups
 from mmlib.datasets.types import Dataset, Split
 from mmlib.datasets.user.files import listing
 
@@ -36,11 +37,14 @@ class Part:
     ids: Named | None = None
 
 
-def seeded_test_rows(n: int, source: str) -> np.ndarray:
-    """Mark a fifth of n images, the same ones each time."""
-    if n < 2:
-        raise DataError(f"{source} has {n} tagged image; a training and a test split need at least 2.")
-    return np.random.default_rng(0).permutation(n) < max(1, round(n * TEST_SHARE))
+def seeded_test_rows(groups: np.ndarray, source: str) -> np.ndarray:
+    """Mark a fifth of the images, the same ones each time. A group of near-duplicates stays together."""
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    if len(first) < 2:
+        raise DataError(f"{source} has {len(first)} tagged image; a training and a test split need at least 2.")
+    rank = np.random.default_rng(0).permutation(len(groups))[first][group]
+    last = np.sort(rank)[max(1, round(len(rank) * TEST_SHARE)) - 1]
+    return (rank <= last) & (rank < rank.max())
 
 
 def with_categories(data: Dataset) -> Dataset:
@@ -155,9 +159,12 @@ def assemble(
     if len(parts) == 2:
         train, test = _split(parts[0], "train"), _split(parts[1], "test")
         _check_widths(*parts)
+        groups = row_groups(*([*a, *b] for a, b in zip(train.views.values(), test.views.values(), strict=True)))
+        train, test = replace(train, groups=groups[: len(train)]), replace(test, groups=groups[len(train) :])
     else:
         whole = _split(parts[0], "row")
-        held = seeded_test_rows(len(whole), name)
+        groups = row_groups(*whole.views.values())
+        whole, held = replace(whole, groups=groups), seeded_test_rows(groups, name)
         train, test = whole.take(~held), whole.take(held)
     if not train.tags.any():
         raise DataError(f"{parts[0].tags.source} gives no training image a tag, so there is nothing to learn from.")

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mmlib.core.checks import check_features, check_number, check_tags
 from mmlib.core.distances import Views
+from mmlib.core.groups import leaders
 from mmlib.core.metrics import ratio
 from mmlib.models.base import Annotator
 from mmlib.models.kernel.calibration import Calibration
@@ -54,8 +55,11 @@ class KernelAnnotator(Annotator):
         self.n_landmarks = n_landmarks
         self.random_state = random_state
 
-    def fit(self, X: Any, Y: Any, targets: Any = None) -> Self:
-        """``targets`` (images x tags, real numbers) may stand in for Y in the regression, though not in calibration."""
+    def fit(self, X: Any, Y: Any, targets: Any = None, groups: Any = None) -> Self:
+        """``targets`` (images x tags, real numbers) may stand in for Y in the regression, though not in calibration.
+
+        ``groups`` has one label an image, such as ``Split.groups``. Images that share one are left out together.
+        """
         check_number("balance", self.balance, 0, 1)
         check_number("narrow", self.narrow, 0, 1)
         check_number("n_landmarks", self.n_landmarks, 1, integer=True)
@@ -66,15 +70,19 @@ class KernelAnnotator(Annotator):
         targets = Y if targets is None else check_features(targets, "targets")
         if targets.shape != Y.shape:
             raise ValueError(f"targets has shape {targets.shape}, but Y has shape {Y.shape}.")
+        self.groups_ = None if groups is None else np.asarray(groups)
+        if self.groups_ is not None and (self.groups_.shape != (len(X),) or len(set(self.groups_)) < 2):
+            raise ValueError(f"groups must have one label for each of the {len(X)} images, and two different ones.")
         shuffled = check_random_state(self.random_state).permutation(len(X))
-        sample, landmarks = shuffled[:_TUNING_IMAGES], shuffled[: self.n_landmarks]
+        distinct = shuffled if self.groups_ is None else shuffled[leaders(self.groups_[shuffled])]
+        sample, landmarks = distinct[:_TUNING_IMAGES], shuffled[: self.n_landmarks]
         self.scaling_ = Scaling(X, self.views)
         self.gammas_, self.alpha_ = tune(
             self.scaling_.parts(X[sample]), targets[sample], self.gamma, self.alpha, self.narrow
         )
         points = self.scaling_.points(X, self.gammas_)
         self.ridge_ = LeaveOneOutRidge(points, self.alpha_, landmarks if len(landmarks) < len(X) else None, self.narrow)
-        self.weights_, self.loo_ridge_ = self.ridge_.solve(targets)
+        self.weights_, self.loo_ridge_ = self.ridge_.solve(targets, self.groups_)
         self.calibration_ = Calibration(self.loo_ridge_, Y)
         return self._adopt(Y.copy())
 
@@ -82,7 +90,7 @@ class KernelAnnotator(Annotator):
         """Learn further tags (training images x new tags). The scores of the earlier tags stay as they are."""
         check_is_fitted(self)
         Y = check_tags(Y, len(self.tags_))
-        weights, loo = self.ridge_.solve(Y)
+        weights, loo = self.ridge_.solve(Y, self.groups_)
         self.weights_, self.loo_ridge_ = np.hstack([self.weights_, weights]), np.hstack([self.loo_ridge_, loo])
         return self._adopt(np.hstack([self.tags_, Y]))
 
@@ -111,7 +119,7 @@ class KernelAnnotator(Annotator):
     def loo_proba(self) -> np.ndarray:
         """``predict_proba`` for each training image, as if it had been left out of the regression."""
         check_is_fitted(self)
-        return expit(self.calibration_.held_out_log_odds(self.loo_ridge_, self.tags_))
+        return expit(self.calibration_.held_out_log_odds(self.loo_ridge_, self.tags_, self.groups_))
 
     def truth_proba(self) -> np.ndarray:
         """Training images x tags: the probability that each tag truly applies, given the picture and its tags.
@@ -120,8 +128,8 @@ class KernelAnnotator(Annotator):
         Its neighbour search takes time quadratic in the number of images.
         """
         check_is_fitted(self)
-        votes = kindred_votes(self.ridge_.points, self.tags_)
+        votes = kindred_votes(self.ridge_.points, self.tags_, self.groups_)
         blends = (self.loo_ridge_, (1 - _CONTEXT_SHARE) * self.loo_ridge_ + _CONTEXT_SHARE * votes)
         # The votes count only if they make the given tags more likely.
         scores, calibration = min(((s, Calibration(s, self.tags_)) for s in blends), key=lambda pair: pair[1].loss)
-        return expit(calibration.held_out_log_odds(scores, self.tags_) + calibration.evidence(self.tags_))
+        return expit(calibration.held_out_log_odds(scores, self.tags_, self.groups_) + calibration.evidence(self.tags_))

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from mmlib.core.groups import sums_of_others
+
 _KNEE, _BINS = 0.05, 96
 #: Where the weights of ``_terms`` start, and stay when there are few images. Only the last may be negative.
 _PRIOR = np.array([3.0, 1.0, 1.0, 0.5, -2.0])
@@ -65,9 +67,9 @@ class Calibration:
         terms = _terms(scores.astype(np.float64), counts, self.n)
         return sum((weight * term for weight, term in zip(self.weights, terms, strict=True)), np.zeros(scores.shape))
 
-    def held_out_log_odds(self, scores: np.ndarray, Y: np.ndarray) -> np.ndarray:
-        """``log_odds`` of training images, whose own tags are left out of the counts as well."""
-        return self.log_odds(scores, Y.sum(axis=0, dtype=np.float64) - Y)
+    def held_out_log_odds(self, scores: np.ndarray, Y: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+        """``log_odds`` of training images, whose own tags and their group's are left out of the counts as well."""
+        return self.log_odds(scores, sums_of_others(Y, groups))
 
     def evidence(self, Y: np.ndarray) -> np.ndarray:
         """What a given or an absent tag adds to the log-odds that it truly applies (Bayes' rule)."""

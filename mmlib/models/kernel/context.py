@@ -9,13 +9,13 @@ from mmlib.core.neighbours import search
 _NEIGHBOURS, _BY_DISTANCE, _BY_SHARED_TAG = 100, 3.0, 2.0
 
 
-def kindred_votes(points: np.ndarray, Y: np.ndarray) -> np.ndarray:
+def kindred_votes(points: np.ndarray, Y: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
     """Images x tags: the weighted share of an image's neighbours that carry each tag.
 
     A neighbour weighs more if it looks alike and if it shares tags with the image. The tag voted on never
     counts as shared, so entry (i, t) does not depend on ``Y[i, t]``.
     """
-    found, bits = search(Space(points), None, _NEIGHBOURS), np.packbits(Y, axis=1)
+    found, bits = search(Space(points), None, _NEIGHBOURS, groups), np.packbits(Y, axis=1)
     exponents = -_BY_DISTANCE * found.distances.astype(np.float64) ** 2
     for rank, neighbour in enumerate(found.indices.T):
         exponents[:, rank] += _BY_SHARED_TAG * np.bitwise_count(bits & bits[neighbour]).sum(axis=1)

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from mmlib.core.checks import check_size
+from mmlib.core.groups import members
 from mmlib.core.threads import blocks, thread_count, thread_map
 from mmlib.models.kernel.gaussian import gaussian, squared_distances, two_scales
 
@@ -78,9 +79,24 @@ class LeaveOneOutRidge:
         for kernel in self._by_block(lambda kernel, _: kernel, self.points):
             yield blas.strmm(1.0, triangle, kernel.T, lower=True, overwrite_b=True)
 
-    def solve(self, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The weights (landmarks x targets), and each image's scores from a fit without it (images x targets)."""
+    def solve(self, Y: np.ndarray, groups: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The weights (landmarks x targets), and each image's scores from a fit without it and its group."""
         Y = Y.astype(np.float32)
+        weights, left_out = self._solve(Y)
+        for rows in () if groups is None else members(groups):
+            left_out[rows] = Y[rows] - self._group_errors(rows, Y, weights)
+        return weights, left_out
+
+    def _group_errors(self, rows: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Leaving out several rows divides by a block of the matrix where leaving out one divides by its diagonal."""
+        if self.exact:
+            columns = self.root[:, rows].astype(np.float64)
+            return np.linalg.solve(columns.T @ columns, weights[rows])
+        kernel = self._kernel(self.points[rows])
+        features = (kernel @ self.root.T).astype(np.float64)
+        return np.linalg.solve(1.0001 * np.eye(len(rows)) - features @ features.T, Y[rows] - kernel @ weights)
+
+    def _solve(self, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.exact:
             weights = _times(self.root, _times(self.root, Y), transposed=True)
             return weights, Y - weights / self.precision[:, None]
