@@ -20,7 +20,7 @@ from mmlib.datasets.types import Pictures
 
 _SIDE, _SMALL, _CANDIDATES = 192, 48, 8
 #: Twins correlate this well once aligned, and their matched corners times that correlation reach the evidence.
-_CORRELATION, _EVIDENCE = 0.3, 15
+_CORRELATION, _EVIDENCE = 0.3, 10
 _COPY = 0.9  # a correlation that needs no corners
 _NARROW = 20  # with fewer features than this, equal rows may be a coincidence
 
@@ -82,10 +82,10 @@ def _find(pictures: Pictures, ids: list[str]) -> np.ndarray:
         colours = [cv2.calcHist([look.small], [0, 1, 2], None, [6] * 3, [0, 256] * 3).ravel() for look in looks]
         layouts = [cv2.resize(look.small, (4, 4), interpolation=cv2.INTER_AREA).ravel() for look in looks]
         space = Space(np.hstack([colours, layouts]), ((6**3, "hellinger"), (48, "hellinger")))
-        # Each picture is compared with those of the nearest colours, and with the next by name.
+        # Each picture is compared with those of the nearest colours, and with the next two by name.
         nearest = search(space, None, _CANDIDATES).indices.tolist()
         pairs = {(min(a, b), max(a, b)) for a, others in enumerate(nearest) for b in others}
-        compared = sorted(pairs | {(row, row + 1) for row in range(len(ids) - 1)})
+        compared = sorted(pairs | {(row, row + step) for step in (1, 2) for row in range(len(ids) - step)})
         likeness = np.array(thread_map(lambda pair: _likeness(looks[pair[0]], looks[pair[1]]), compared))
     return _grouped(len(ids), (compared[i] for i in np.argsort(-likeness, kind="stable") if likeness[i]))
 
