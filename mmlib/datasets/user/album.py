@@ -23,7 +23,7 @@ _IS_TEST = dict.fromkeys(("train", "training", "val", "valid", "validation"), Fa
 
 @dataclass(frozen=True, repr=False)
 class Album:
-    """Every photo under a folder, in order of path. A photo that the table does not tag has a row of zeros."""
+    """Every readable photo under a folder, in order of path. A photo that the table does not tag has a row of zeros."""
 
     table: str  #: the table's file name
     ids: np.ndarray  #: paths relative to the folder
@@ -31,7 +31,7 @@ class Album:
     vocabulary: list[str]
     rows: list[list[Row]]  #: each photo's rows of the table
     pictures: photos.PhotoFolder
-    unread: list[str]  #: picture files in other formats, which the table does not mention
+    unread: list[str]  #: the skipped files, each as "path (reason)"; broken photos come first
 
     def __repr__(self) -> str:
         return f"Album({len(self.ids)} photos, {self.tags.any(axis=1).sum()} tagged, {len(self.vocabulary)} tags)"
@@ -77,7 +77,6 @@ class Album:
         from mmlib.datasets import pixels
 
         chosen = np.flatnonzero(self.tags.any(axis=1))
-        cached(photos.check_photos, self.pictures)
         groups = picture_groups(self.pictures, self.ids[chosen])
         ids, test = self.ids[chosen], self._test_rows(chosen, groups)
         text, words = self._text(chosen, test)
@@ -94,44 +93,59 @@ class Album:
         return with_categories(replace(data, pictures=self.pictures))
 
 
-def _match(table: Table, root: Path, readable: list[str], unread: list[str]) -> list[str]:
-    """The photo that each row names."""
-    find, find_unread = photos.Finder(root, readable), photos.Finder(root, unread)
-    matches = [find(row.image) for row in table.rows]
-    missing: dict[str, str] = {}
-    for row, found in zip(table.rows, matches, strict=True):
+def _match(table: Table, root: Path, files: list[str], others: list[str]) -> list[str]:
+    """The file that each row names."""
+    find, find_other = photos.Finder(root, files), photos.Finder(root, others)
+    names = [row.image.replace("\\", "/") for row in table.rows]
+    folders = [row.extras.get("directory", "").replace("\\", "/") for row in table.rows]
+    paths = [f"{at}/{end}" if at and end and "/" not in end else end for at, end in zip(folders, names, strict=True)]
+    if len(set(paths)) <= len(set(names)) and not any(map(find, set(paths) - set(names))):
+        paths = names  # the column of folders neither tells two rows apart nor leads to a photo
+    named, missing, origins = [], dict[str, str](), dict[str, str]()
+    for row, path in zip(table.rows, paths, strict=True):
         where = f"{table.file}, line {row.line}"
-        if not row.image:
+        if not path:
             raise DataError(f"{where}: the row names no image. Repeat the file name in every row, or delete the row.")
+        found = [path] if photos.DEBRIS.search(path) else find(path) or find_other(path)[:1]
+        found = [file for file in found if file.lower().endswith(photos.COMMON)] or found  # a.jpg, not its a.tif
         if len(found) > 1:
-            raise DataError(f"{where}: {row.image!r} could be any of {listing(found)}. Write its path in full.")
-        if not found and find_unread(row.image):
-            raise DataError(f"{where}: {row.image!r} is not a JPEG, PNG or WebP file. Export it as one of these.")
+            raise DataError(f"{where}: {path!r} could be any of {listing(found)}. Write its path in full.")
         if not found:
-            missing.setdefault(row.image, f"{row.image!r} (line {row.line})")
+            missing.setdefault(path, f"{path!r} (line {row.line})")
+        elif photos.ABSOLUTE.match(path) and fold(first := origins.setdefault(found[0], path)) != fold(path):
+            raise DataError(f"{where}: {path!r} and {first!r} both lead to {found[0]}. Correct or delete one of them.")
+        named += found
     if missing:
         raise DataError(
             f"{table.file} names photos that are not under {root}: {listing(missing.values())}. "
             "Add the files, correct the names, or delete the rows."
         )
-    return [found[0] for found in matches]
+    return named
 
 
 def read_album(path: Path, separator: str | None = None) -> Album:
-    """Read a tag table and list the photos under its folder. ``separator`` is what divides tags in a cell."""
-    table, files = read_table(path), photos.find_pictures(path.parent)
-    readable = [file for file in files if file.lower().endswith(photos.SUFFIXES)]
-    unread = sorted(set(files) - set(readable))
-    named, row_tags = _match(table, path.parent, readable, unread), split_tags(table, separator)
-    spelt = spellings(tag for tags in row_tags for tag in tags)
+    """Read a tag table and open the photos under its folder. ``separator`` is what divides tags in a cell."""
+    table, every = read_table(path), photos.find_files(path.parent)
+    files = [file for file in every if file.lower().endswith(photos.SUFFIXES)]
+    others = sorted(set(every) - set(files))
+    named, row_tags = _match(table, path.parent, files, others), split_tags(table, separator)
+    pictures = photos.PhotoFolder.of(path.parent, files)
+    skipped = cached(photos.check_photos, pictures)
+    place = {photo: i for i, photo in enumerate(file for file in files if file not in skipped)}
+    tagged = {file for file, tags in zip(named, row_tags, strict=True) if tags}
+    for file in sorted(tagged.difference(files).union(file for file in others if not photos.COMPANIONS.search(file))):
+        skipped[file] = "hidden, deleted or generated" if photos.DEBRIS.search(file) else "its format is not read"
+    unread = [f"{file} ({reason})".encode(errors="replace").decode() for file, reason in skipped.items()]
+    kept = [entry for entry in zip(named, table.rows, row_tags, strict=True) if entry[0] in place]
+    spelt = spellings(tag for _, _, tags in kept for tag in tags)
     if not spelt:
-        raise DataError(f"{table.file} gives no photo a tag, so there is nothing to learn from. Tag some photos first.")
-    check_size((len(readable), len(spelt)), "The table of photos by tags")
-    place, column = ({name: i for i, name in enumerate(names)} for names in (readable, spelt))
+        advice = f"Not read: {listing(unread)}." if tagged else "Tag some photos first."
+        raise DataError(f"{table.file} gives no photo a tag, so there is nothing to learn from. {advice}")
+    check_size((len(place), len(spelt)), "The table of photos by tags")
+    column = {name: i for i, name in enumerate(spelt)}
     matrix = np.zeros((len(place), len(column)), np.uint8)
-    rows: list[list[Row]] = [[] for _ in readable]
-    for photo, row, tags in zip(named, table.rows, row_tags, strict=True):
+    rows: list[list[Row]] = [[] for _ in place]
+    for photo, row, tags in kept:
         matrix[place[photo], [column[fold(tag)] for tag in tags]] = 1
         rows[place[photo]].append(row)
-    pictures = photos.PhotoFolder.of(path.parent, readable)
-    return Album(table.file, np.array(readable), matrix, list(spelt.values()), rows, pictures, unread)
+    return Album(table.file, np.array(list(place)), matrix, list(spelt.values()), rows, pictures, unread)

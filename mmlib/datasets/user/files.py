@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from mmlib.core.errors import DataError
 
 
@@ -32,15 +34,12 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """A UTF-8 file, with or without a byte-order mark."""
+    """A file in UTF-8, or as Excel saves text: in cp1252, or in UTF-16 with a byte-order mark."""
     with reading(path):
-        try:
-            return path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise DataError(
-                f"{path.name}, line {line}, is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8)."
-            ) from None
+        text = UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "cp1252"])
+    if text.contains_replacement_characters or text.original_encoding not in ("utf-8", "utf-16le", "cp1252"):
+        raise DataError(f"{path.name} is not UTF-8, UTF-16 or cp1252. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).")
+    return str(text.unicode_markup).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_names(path: Path) -> list[str]:

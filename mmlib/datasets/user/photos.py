@@ -1,47 +1,57 @@
 """Finding the photos under a folder, matching a table's names to them, and opening them upright in RGB."""
 
+import hashlib
 import os
 import re
+import warnings
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 from joblib import cpu_count
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, JpegImagePlugin
+from pillow_heif import register_heif_opener
 
 from mmlib.core.errors import DataError
 from mmlib.core.threads import limit_threads, thread_map
-from mmlib.datasets.user.files import fold, listing, reading
+from mmlib.datasets.user.files import fold, reading
 
 MAX_PIXELS, MAX_PHOTOS = 80_000_000, 100_000
 SHORT_SIDE, LONG_SIDE = 256, 1024  # no feature looks at a picture in more detail than this
-SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp")
-UNREAD = (".heic", ".heif", ".avif", ".tif", ".tiff", ".gif", ".bmp", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf")
-#: Folders of thumbnails and archive debris, and the figures of an earlier run of this book.
-_NOT_PHOTOS = re.compile(r"/(\.[^/]*|__MACOSX|@eaDir|figures/0\d_\w+)$")
+COMMON = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp")
+SUFFIXES = (*COMMON, ".heic", ".heif", ".hif", ".avif", ".tif", ".tiff", ".gif", ".bmp")
+_FORMATS = ("PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP")
+#: Files that lie beside photos and hold no picture. Every other file that is not read is reported.
+COMPANIONS = re.compile(r"(?i)\.(csv|tsv|xlsx|txt|md|json|toml|xmp|xml|aae|db|ini|html|ipynb|py)$")
+#: Hidden files, recycle bins, snapshots, thumbnails, archive debris, and the figures of an earlier run of this book.
+_BINS = r"[#@]recycle|\$recycle\.bin|recycler|network trash folder|system volume information|lost\+found"
+_COPIES = r"#snapshot|@recently-snapshot|@eadir|[^/]*\.lrdata|__macosx|figures/0\d_\w+|own/[^/]+/figures"
+DEBRIS = re.compile(rf"(?i)(^|/)(\.[^/]*$|({_BINS}|{_COPIES})(/|$))")
+ABSOLUTE = re.compile(r"(~|[^/]*:)?/")
 
 
 def _refuse(error: OSError) -> None:
     raise DataError(f"Cannot list the folder {error.filename}: {error.strerror}.")
 
 
-def find_pictures(root: Path) -> list[str]:
-    """The sorted relative paths of the picture files under ``root``, readable or not. Hidden files are left out."""
+def find_files(root: Path) -> list[str]:
+    """The sorted relative paths of the files under ``root``, photos or not. Debris and our own figures are left out."""
     found: list[str] = []
-    seen = {root.resolve()}
+    seen, count = {root.resolve()}, 0
     for place, folders, files in os.walk(root, onerror=_refuse, followlinks=True):
         here, candidates = Path(place), sorted(folders, key=lambda name: (Path(place, name).is_symlink(), name))
         folders.clear()
         for name in candidates:
-            target = (here / name).resolve()
-            if not (_NOT_PHOTOS.search((here / name).as_posix()) or target in seen or root.is_relative_to(target)):
+            target, inside = (here / name).resolve(), (here / name).relative_to(root).as_posix()
+            ours = here.name == "figures" and os.path.exists(target / "run.csv")  # a chapter of any name
+            if not (ours or DEBRIS.search(inside) or target in seen or root.is_relative_to(target)):
                 seen.add(target)
                 folders.append(name)
-        names = (name for name in files if name.lower().endswith(SUFFIXES + UNREAD) and not name.startswith("."))
-        found += ((here / name).relative_to(root).as_posix() for name in names)
-        if len(found) > MAX_PHOTOS:
+        found += ((here / name).relative_to(root).as_posix() for name in files if not name.startswith("."))
+        if (count := count + sum(name.lower().endswith(SUFFIXES) and name[0] != "." for name in files)) > MAX_PHOTOS:
             raise DataError(f"{root} holds more than the limit of {MAX_PHOTOS:,} photos.")
     return sorted(found)
 
@@ -61,18 +71,31 @@ class Finder:
                     self.tails["/".join(parts[start:])].append(photo)
 
     def __call__(self, name: str) -> list[str]:
-        name = PurePosixPath(name.replace("\\", "/")).as_posix()
+        name = PurePosixPath(name).as_posix()
         if name in self.exact:
             return [name]
         name = fold(name)
         parts = name.split("/")
         # A path from above the folder, perhaps on another computer, ends with the photo's own path.
-        absolute = parts[0] in ("", "~") or parts[0].endswith(":")
-        ends = ["/".join(parts[i:]) for i in range(1, len(parts)) if absolute or parts[i - 1] == self.root]
+        ends = ["/".join(parts[i:]) for i in range(1, len(parts)) if ABSOLUTE.match(name) or parts[i - 1] == self.root]
         return next(filter(None, [self.whole.get(name), self.tails.get(name), *map(self.whole.get, ends)]), [])
 
 
+class _Jpeg(JpegImagePlugin.JpegImageFile):
+    """A JPEG as viewers read it: its resolution does not matter, and nor does what follows its last row."""
+
+    def _read_dpi_from_exif(self) -> None:
+        pass
+
+    def load_read(self, read_bytes: int) -> bytes:
+        data = super().load_read(read_bytes)
+        self.info["no end marker"] = not data
+        return data or b"\xff\xd9"
+
+
 def _to_rgb(picture: Image.Image) -> Image.Image:
+    if picture.mode in ("I", "F"):
+        raise ValueError("signed or 32-bit values have no set range of brightness")
     if picture.mode.startswith("I"):  # 16-bit grey, which a plain conversion clips to white
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     if not picture.has_transparency_data:
@@ -81,12 +104,28 @@ def _to_rgb(picture: Image.Image) -> Image.Image:
 
 
 @lru_cache(maxsize=2000)  # a camera's photo is slow to decode, and checks, features and thumbnails each need it
-def _small_copy(path: Path, stamp: tuple[int, int]) -> np.ndarray:
-    with reading(path), Image.open(path, formats=("JPEG", "PNG", "WEBP")) as file:
+def _small_copy(path: Path, stamp: str) -> np.ndarray:
+    register_heif_opener()
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is stricter
+    with reading(path), path.open("rb") as stream:
+        jpeg = stream.peek(3).startswith(b"\xff\xd8\xff")
+        file = _Jpeg(stream) if jpeg else Image.open(stream, formats=_FORMATS)
+        file.draft("RGB", (SHORT_SIDE, SHORT_SIDE))
         if file.width * file.height > MAX_PIXELS:
             raise ValueError(f"{file.width} x {file.height} pixels are beyond the limit of {MAX_PIXELS:,}")
-        file.draft("RGB", (SHORT_SIDE, SHORT_SIDE))
-        picture = _to_rgb(ImageOps.exif_transpose(file))
+        try:
+            file.load()
+        except OSError:
+            if not jpeg:
+                raise
+            file.tile, file.info["no end marker"] = [], True  # keep the rows that were decoded
+        if file.info.get("no end marker") and not np.ptp(np.asarray(file)[-1]):  # missing rows are black or grey
+            raise ValueError("the picture is damaged or cut short")
+        picture = _to_rgb(file)
+        picture.info.clear()  # Pillow would write the EXIF data out again, and fail on any faulty entry
+        with suppress(Exception):
+            picture.getexif()[ExifTags.Base.Orientation] = file.getexif()[ExifTags.Base.Orientation]
+        ImageOps.exif_transpose(picture, in_place=True)
     scale = min(1, SHORT_SIDE / min(picture.size), LONG_SIDE / max(picture.size))
     width, height = (max(1, round(side * scale)) for side in picture.size)
     return np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3))
@@ -97,35 +136,33 @@ class PhotoFolder:
     """Opens a user's photo by its relative path: upright, in RGB, on white if transparent, and reduced."""
 
     root: Path
-    stamps: dict[str, tuple[int, int]]  #: each file's size and time, so that cached features follow edits
+    stamps: dict[str, str]  #: a digest of each file, so that cached features follow edits
 
     @classmethod
     def of(cls, root: Path, photos: list[str]) -> PhotoFolder:
-        stamps = {}
+        stamps = dict.fromkeys(photos, "")
         for photo in photos:
-            if re.search("[\ud800-\udfff]", photo):  # how Python holds bytes that are not UTF-8
-                raise DataError(f"The file name {photo!a} is not UTF-8, so no table can name it. Rename the file.")
-            with reading(root / photo):
-                status = (root / photo).stat()
-            stamps[photo] = status.st_size, status.st_mtime_ns
+            with suppress(OSError), (root / photo).open("rb") as file:  # check_photos will give the reason
+                stamps[photo] = hashlib.file_digest(file, "sha256").hexdigest()
         return cls(root, stamps)
 
     def __call__(self, image_id: str) -> Image.Image:
         return Image.fromarray(_small_copy(self.root / image_id, self.stamps[image_id]))
 
 
-def check_photos(pictures: PhotoFolder) -> None:
-    """Open every photo, and name all that are broken or too large in one error."""
+def check_photos(pictures: PhotoFolder) -> dict[str, str]:
+    """Open every photo. Returns those that cannot be used, each with the reason."""
 
     def fault(photo: str) -> str:
+        if re.search("[\ud800-\udfff]", photo):  # how Python holds bytes that are not UTF-8
+            return "its name is not UTF-8, so no table can name it"
         try:
             pictures(photo)
         except DataError as error:
             unknown = isinstance(error.__cause__, Image.UnidentifiedImageError)
-            return f"{photo} ({'not a JPEG, PNG or WebP picture' if unknown else error.__cause__})"
+            return "not a picture" if unknown else str(getattr(error.__cause__, "strerror", None) or error.__cause__)
         return ""
 
     with limit_threads(cpu_count()):
-        faults = list(filter(None, thread_map(fault, pictures.stamps)))
-    if faults:
-        raise DataError(f"Cannot read {len(faults)} of the photos: {listing(faults)}. Replace or remove them.")
+        faults = thread_map(fault, pictures.stamps)
+    return {photo: reason for photo, reason in zip(pictures.stamps, faults, strict=True) if reason}

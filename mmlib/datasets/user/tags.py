@@ -1,6 +1,5 @@
 """From a table's cells to tags: what separates them, and which spellings are the same tag."""
 
-import ast
 import re
 import unicodedata
 from collections import Counter
@@ -11,8 +10,9 @@ from mmlib.datasets.user.files import fold
 from mmlib.datasets.user.table import Table
 
 _SEPARATORS = re.compile(r"[;|\n；，、]")
-_QUOTED = r"""(?:'[^'\\\n]*'|"[^"\\\n]*")"""
-_PYTHON_LIST = re.compile(rf"\[\s*(?:{_QUOTED}(?:\s*,\s*{_QUOTED})*\s*)?\]")
+_ITEM = re.compile(r"""'([^'\\\n]*)'|"([^"\\\n]*)"|(\d+(?=[\d\s]{0,999}\])|[^][,;|'"()\s][^][,;|'"()\n]*)""")
+_LISTS = re.compile(rf"(?:\[(?:[\s,]|{_ITEM.pattern})*+\],?)*")  # as pandas, NumPy and JSON write them
+_LIKE_A_LIST = re.compile(r"""([\[({]['"]|\[np\.|\[[^],]*,).*[])}]""")
 
 
 def _clean(pieces: Iterable[str]) -> list[str]:
@@ -38,8 +38,14 @@ def split_tags(table: Table, separator: str | None = None) -> list[list[str]]:
         if not isinstance(separator, str) or not separator:
             raise DataError(f"The option separator must be a character such as ';' or ' ', not {separator!r}.")
         return [_clean(piece for cell in row for piece in cell.split(separator)) for row in cells]
-    if all(_PYTHON_LIST.fullmatch(cell) for row in cells for cell in row):  # as pandas saves a column of lists
-        return [_clean(tag for cell in row for tag in ast.literal_eval(cell)) for row in cells]
+    if all(_LISTS.fullmatch(",".join(row)) for row in cells):
+        return [_clean(map("".join, _ITEM.findall(",".join(row)))) for row in cells]
+    for row, found in zip(table.rows, cells, strict=True):
+        if _LIKE_A_LIST.fullmatch(cell := ",".join(found)):
+            raise DataError(f"{table.file}, line {row.line}: write the list {cell[:60]} as tags between semicolons.")
+    if table.exiftool:  # its option -sep may have put semicolons between keywords, and -f writes a dash for none
+        between = ";" if any(";" in cell for row in cells for cell in row) else ","
+        cells = [[cell.replace("|", between) for cell in row if cell != "-"] for row in cells]
 
     pieces = [_clean(piece for cell in row for piece in _SEPARATORS.split(cell)) for row in cells]
     separated = any(_SEPARATORS.search(cell) for row in cells for cell in row)
@@ -47,7 +53,7 @@ def split_tags(table: Table, separator: str | None = None) -> list[list[str]]:
     one_a_cell = table.singular and (len(set(images)) < len(images) or any(len(row.tags) > 1 for row in table.rows))
     if not (separated or one_a_cell):
         tags = [_clean(part for piece in row for part in piece.split(",")) for row in pieces]
-        if not table.singular and all(len(row) < 2 for row in tags):
+        if not (table.singular or table.exiftool) and all(len(row) < 2 for row in tags):
             _refuse_word_lists(table)
         return tags
 
