@@ -6,13 +6,11 @@ import numpy as np
 
 from mmlib.core.errors import DataError
 from mmlib.core.groups import members
-from mmlib.core.store import cached
 from mmlib.datasets import learnt, pixels, texture
 from mmlib.datasets.twins import picture_groups, row_groups
 from mmlib.datasets.types import Dataset, Pictures
 from mmlib.datasets.user.album import Album
 from mmlib.datasets.user.files import listing
-from mmlib.datasets.user.photos import check_photos
 
 MIN_TAGGED = 3  # one to hold out, one to leave out, and one to learn from
 _LEARNT, _HAND_MADE = "learnt (DINOv2)", "hand-made (SIFT codewords, colour histograms, Gist and texture)"
@@ -32,7 +30,7 @@ class Collection:
     layout: Layout
     features: str  #: which features ``X`` holds, in words
     pictures: Pictures | None = None  #: None where there are none, or they may not be shown
-    unread: tuple[str, ...] = ()  #: picture files in formats that are not read
+    unread: tuple[str, ...] = ()  #: the skipped files, each with the reason
     truth: np.ndarray | None = None  #: the complete and correct tags, known only for the example
 
     @property
@@ -53,7 +51,7 @@ class Collection:
         )
         if twins := members(self.groups):
             text += f" {sum(map(len, twins)):,} images form {len(twins):,} groups of near-duplicates."
-        return f"{text} Not read, being neither JPEG, PNG nor WebP: {listing(self.unread)}." if self.unread else text
+        return f"{text} Not read: {listing(self.unread)}." if self.unread else text
 
 
 def _require_tags(title: str, tags: np.ndarray, groups: np.ndarray) -> None:
@@ -78,7 +76,6 @@ def _hand_made(pictures: Pictures, ids: np.ndarray, **sizes: int) -> tuple[np.nd
 def from_album(album: Album, *, use_learnt: bool, jobs: int = -1, **sizes: int) -> Collection:
     """A folder's photos, with learnt features or hand-made ones. ``sizes`` go to ``pixels.hand_made``."""
     title, pictures = album.pictures.root.name, album.pictures
-    cached(check_photos, pictures)
     groups = picture_groups(pictures, album.ids)
     _require_tags(title, album.tags, groups)
     X, layout, named = _learnt(pictures, album.ids, jobs) if use_learnt else _hand_made(pictures, album.ids, **sizes)

@@ -159,6 +159,15 @@ def test_a_workbook_is_read_from_the_sheet_with_the_table(photos):
         read_album(workbook(photos / "tags.xlsx", rows, rows))
 
 
+def test_a_folder_opens_by_its_workbook_or_unicode_text_unless_it_has_a_csv_file(photos, read):
+    (photos / "tags.txt").write_text("image\ttags\na.jpg\t空\n", encoding="utf-16")
+    assert read_path(photos).vocabulary == ["空"]
+    (photos / "tags.txt").rename(photos / "notes.txt")
+    workbook(photos / "tags.xlsx", [["image", "tags"], ["a.jpg", "sea"]])
+    assert read_path(photos).vocabulary == ["sea"]
+    assert read(SAME["clean"]) == CLEAN
+
+
 def test_a_damaged_workbook_and_one_that_unpacks_beyond_the_limit_are_refused(photos, monkeypatch):
     path = workbook(photos / "tags.xlsx", [["image", "tags"], ["a.jpg", "x" * 30_000]])
     monkeypatch.setattr(table, "MAX_BYTES", 2 * path.stat().st_size)

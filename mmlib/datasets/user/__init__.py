@@ -19,6 +19,8 @@ _READERS: dict[str, Callable[..., Any]] = {
     ".arff": weka.read_arff,
 }
 _READERS.update(dict.fromkeys(lear.TYPES, lear.read_lear))
+#: Other data comes with such files too, so in a folder they count only as tags.xlsx or tags.txt, and alone.
+_SPREADSHEETS = dict.fromkeys((".xlsx", ".txt"), album.read_album)
 _FORMATS = (
     "a folder of photos with tags.csv; a .npz, .mat or .arff file; a LEAR or NUS-WIDE folder; "
     "or a .toml file that names one of these and its options"
@@ -31,6 +33,7 @@ def _data_file(folder: Path) -> Path | None:
     known = [path for path in files if path.suffix.lower() in _READERS]
     if tables := [path for path in known if path.name.lower() in ("tags.csv", "tags.tsv")]:
         known = tables
+    known = known or [path for path in files if path.stem.lower() == "tags" and path.suffix.lower() in _SPREADSHEETS]
     # The files of one LEAR set, or an ARFF pair, share their name up to the word "train" or "test".
     families = {lear.prefix(path) or weka.sibling(path, "train").name: path for path in reversed(known)}
     if len(families) > 1:
@@ -61,7 +64,7 @@ def read_path(path: Path, **options: Any) -> Dataset | album.Album:
         file = _data_file(path) if path.is_dir() else path
         if file is None:
             raise DataError(f"{path} has no tags.csv and no feature file. mmlib reads {_FORMATS}.")
-        path, reader = file, _READERS.get(file.suffix.lower())
+        path, reader = file, (_READERS | _SPREADSHEETS).get(file.suffix.lower())
     if reader is None:
         raise DataError(f"Cannot read {path.name}. mmlib reads {_FORMATS}. Save a spreadsheet as CSV UTF-8.")
     valid = list(inspect.signature(reader).parameters)[1:]
