@@ -1,6 +1,6 @@
 """Input checks shared by every estimator. The arrays returned may be the caller's own: never write to them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,16 +21,27 @@ def check_size(shape: tuple[int, ...], name: str) -> None:
         raise DataError(f"{name} is {size}, beyond the limit of {MAX_ENTRIES:,} entries.")
 
 
-def _dense(matrix: Any, name: str) -> Any:
+def dense(matrix: Any, name: str) -> Any:
+    """A sparse matrix as an array, and anything else as it is."""
     if not sparse.issparse(matrix):
         return matrix
     check_size(matrix.shape, name)
-    return matrix.toarray()
+    try:
+        return matrix.toarray()
+    except MemoryError as error:
+        raise DataError(f"{name} must be made dense, and does not fit in memory. {error}.") from None
 
 
 def check_features(X: Any, name: str = "X", dtype: type = np.float32, non_negative: bool = False) -> np.ndarray:
     """Return a dense, finite, C-ordered images x dimensions matrix."""
-    return check_array(_dense(X, name), dtype=dtype, order="C", input_name=name, ensure_non_negative=non_negative)
+    return check_array(dense(X, name), dtype=dtype, order="C", input_name=name, ensure_non_negative=non_negative)
+
+
+def check_columns(frame: Any, expected: Iterable[Any], name: str) -> None:
+    """Refuse a data frame whose columns have other labels, or another order. An array has none to compare."""
+    for given, label in zip(getattr(frame, "columns", ()), expected, strict=False):
+        if given != label:
+            raise ValueError(f"{name} has the column {given!r} where {label!r} belongs. Keep one order of columns.")
 
 
 def _check_tag_shape(shape: tuple[int, ...], n_rows: int | None, name: str) -> None:
@@ -44,7 +55,7 @@ def check_tags(Y: Any, n_rows: int | None = None, name: str = "Y") -> np.ndarray
     """Return a dense images x tags matrix of 0 and 1. It is uint8, so convert it before a matrix product."""
     if Y is None:
         raise ValueError(f"This estimator requires y to be passed, but the target y is None: pass the tags {name}.")
-    Y = np.asarray(_dense(Y, name))
+    Y = np.asarray(dense(Y, name))
     _check_tag_shape(Y.shape, n_rows, name)
     if not (Y.dtype.kind in "bu" and Y.max() <= 1) and (wrong := (Y != 0) & (Y != 1)).any():
         row, column = np.argwhere(wrong)[0]

@@ -7,7 +7,8 @@ never occurs has recall 0. Per-image means leave out images without a true tag.
 import numpy as np
 from scipy import sparse
 
-from mmlib.core.checks import check_choice, check_tags
+from mmlib.core.checks import check_choice, check_columns, check_tags
+from mmlib.core.retrieval import mean_average_precision
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -21,6 +22,7 @@ def _f1(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
 
 
 def _check_pair(truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    check_columns(predicted, getattr(truth, "columns", ()), "predicted")
     truth, predicted = check_tags(truth, name="truth"), check_tags(predicted, name="predicted")
     if truth.shape != predicted.shape:
         raise ValueError(f"The truth has shape {truth.shape}, but the prediction has shape {predicted.shape}.")
@@ -105,3 +107,9 @@ def mean_auc(truth: np.ndarray, scores: np.ndarray, per: str) -> float:
     """Mean AUC ``per="label"`` (ranking images for a tag) or ``per="image"`` (ranking tags for an image)."""
     check_choice("per", per, ("label", "image"))
     return float(np.nanmean(row_auc(truth.T, scores.T) if per == "label" else row_auc(truth, scores)))
+
+
+def macro_average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
+    """The mean, over the tags that occur, of the average precision with which ``scores`` ranks the images."""
+    check_columns(scores, getattr(truth, "columns", ()), "scores")
+    return mean_average_precision(check_tags(truth, name="truth").T, np.transpose(scores))

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
 from mmlib.core.checks import check_number
@@ -15,7 +15,7 @@ from mmlib.models.base import Model
 _BLOCK = 4096
 
 
-class KernelMap(TransformerMixin, Model):
+class KernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
     """Features whose dot products approximate the kernel ``exp(-gamma * distance)`` (Nyström's method).
 
     The distance is that of ``mmlib.core.distances`` over ``views``, with mean 1 on the training images.
@@ -62,6 +62,7 @@ class KernelMap(TransformerMixin, Model):
         variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
         axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
         self.projection_ = (axes / np.sqrt(max(variances.sum(), 1e-12))).astype(np.float32)
+        self._n_features_out = count
         return kernel
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -37,6 +37,7 @@ class MultiKernelSVM(Annotator):
 
     def _joined(self, visual: np.ndarray, T: Any) -> np.ndarray:
         """Features whose dot products are the weighted sum of the two kernels."""
+        self._check_columns("T", T)
         width = self.n_text_features_in_
         if not width:
             if T is not None:
@@ -50,7 +51,8 @@ class MultiKernelSVM(Annotator):
         check_number("text_share", self.text_share, 0, 1)
         X, Y = self._fit_inputs(X, Y)
         self.n_text_features_in_ = 0 if T is None else check_texts(T, len(X)).shape[1]
-        self.kernel_ = KernelMap(self.views, random_state=self.random_state)
+        self._keep_columns("T", T)
+        self.kernel_ = KernelMap(self.views, random_state=self.random_state).set_output(transform="default")
         features = self._joined(self.kernel_.fit_transform(X), T)
         self.svm_ = OneVsAllSVM(self.C, random_state=self.random_state).fit(features, Y)
         return self
@@ -59,8 +61,8 @@ class MultiKernelSVM(Annotator):
         X = self._new_features(X)
         return self.svm_.decision_function(self._joined(self.kernel_.transform(X), T))
 
-    def predict(self, X: Any, n_tags: int = 5, T: Any = None) -> np.ndarray:
-        return top_k(self.decision_function(X, T), n_tags)
+    def predict(self, X: Any, n_tags: int | None = None, T: Any = None) -> np.ndarray:
+        return top_k(self.decision_function(X, T), self._usual_size if n_tags is None else n_tags)
 
 
 class KCCATagProp(Annotator):
@@ -90,7 +92,7 @@ class KCCATagProp(Annotator):
     def fit(self, X: Any, Y: Any, T: Any = None) -> Self:
         X, Y = self._fit_inputs(X, Y)
         words = [Y.astype(np.float32)] + ([] if T is None else [check_texts(T, len(X))])
-        self.kernel_ = KernelMap(self.views, random_state=self.random_state)
+        self.kernel_ = KernelMap(self.views, random_state=self.random_state).set_output(transform="default")
         visual = self.kernel_.fit_transform(X)
         self.cca_ = CCA(self.n_components, self.ridge).fit(visual, np.hstack([unit_length(part) for part in words]))
         self.tagprop_ = TagProp(self.n_neighbours).fit(self._place(visual), Y)

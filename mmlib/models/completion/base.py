@@ -42,6 +42,7 @@ class Completer(Annotator):
 
     def _new_inputs(self, X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray]:
         X = self._new_features(X)
+        self._check_columns("Y", Y)
         Y = check_tags(Y, len(X))
         if Y.shape[1] != self.n_tags_:
             raise ValueError(f"Y has {Y.shape[1]} tags, but {type(self).__name__} was fitted on {self.n_tags_}.")

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from mmlib.core.checks import check_number
 from mmlib.core.cooccurrence import cooccurrence
@@ -16,7 +17,8 @@ from mmlib.models.base import Annotator
 MAX_LABELS = 12_000
 BLOCK = 256
 _REACH_SAMPLE, _REACH_NEIGHBOURS = 128, 10
-_SHARED = ("n_features_in_", "n_tags_", "classes_", "space_", "tags_", "frequency_", "reach_")
+_INPUTS = {"n_features_in_", "feature_names_in_", "n_tags_", "classes_", "_columns", "_usual_size"}
+_SHARED = _INPUTS | {"space_", "tags_", "frequency_", "reach_"}
 
 
 class SearchAnnotator(Annotator):
@@ -58,7 +60,9 @@ class SearchAnnotator(Annotator):
         self._check_settings()
         if self.views != other.views:
             raise ValueError(f"The views differ: {self.views!r} against {other.views!r}.")
-        for name in _SHARED:
+        vars(self).pop("feature_names_in_", None)
+        check_is_fitted(other)
+        for name in _SHARED & vars(other).keys():
             setattr(self, name, getattr(other, name))
         self._fit_tags()
         return self
@@ -85,8 +89,8 @@ class SearchAnnotator(Annotator):
     def decision_function(self, X: Any) -> np.ndarray:
         return np.vstack(thread_map(self._scores, self._parts(self.neighbours(X))))
 
-    def predict(self, X: Any, n_tags: int = 5) -> np.ndarray:
-        return mark(self.rank_from(self.neighbours(X), n_tags), self.n_tags_)
+    def predict(self, X: Any, n_tags: int | None = None) -> np.ndarray:
+        return mark(self.rank_from(self.neighbours(X), self._usual_size if n_tags is None else n_tags), self.n_tags_)
 
 
 class WeightedAnnotator(SearchAnnotator):

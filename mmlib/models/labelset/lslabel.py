@@ -83,6 +83,7 @@ class LSLabel(WeightedAnnotator):
 
     def _sets(self, sets: Any, n_rows: int | None = None) -> np.ndarray:
         check_is_fitted(self)
+        self._check_columns("Y", sets)
         sets = check_tags(sets, n_rows, "given")
         if sets.shape[1] != self.n_tags_:
             raise ValueError(f"given has {sets.shape[1]} columns, but the vocabulary has {self.n_tags_} tags.")

@@ -22,11 +22,13 @@ class LinearAnnotator(Annotator):
         mean = X.mean(axis=0, dtype=np.float64)
         spread = sum(np.square(X[rows] - mean).sum() for rows in blocks(len(X), 4096))
         self.mean_, self.scale_ = mean.astype(np.float32), np.float32(np.sqrt(spread / len(X)) or 1)
-        return self.design(X), Y
+        return self._design(X), Y
 
     def design(self, X: Any) -> np.ndarray:
         """Images x (dimensions + 1): the scaled features, then a constant 1 that carries the bias."""
-        X = self._new_features(X)
+        return self._design(self._new_features(X))
+
+    def _design(self, X: np.ndarray) -> np.ndarray:
         design = np.ones((len(X), X.shape[1] + 1), np.float32)
         np.subtract(X, self.mean_, out=design[:, :-1])
         design[:, :-1] /= self.scale_

@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from mmlib.core.checks import check_features, check_size, check_tags
+from mmlib.core.ranking import usual_size
 from mmlib.core.retrieval import cosine, mean_average_precision, share_keyword
 from mmlib.models.base import Model
 
@@ -52,20 +53,23 @@ class Retriever(Model):
 
     def _fit_pairs(self, X: Any, T: Any) -> tuple[np.ndarray, np.ndarray]:
         X = self._fit_features(X)
+        self._keep_columns("T", T)
         T = check_texts(T, len(X), dtype=self._dtype)
         self.n_text_features_in_ = T.shape[1]
         return X, T
 
     def _fit_inputs(self, X: Any, T: Any, Y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         X, T = self._fit_pairs(X, T)
+        self._keep_columns("Y", Y)
         Y = check_keywords(Y, len(X))
         if not Y.any():
             raise ValueError("Y has no keyword at all, so there is nothing to learn.")
-        self.n_keywords_ = Y.shape[1]
+        self.n_keywords_, self._usual_size = Y.shape[1], usual_size(Y)
         return X, T, Y
 
     def _new_texts(self, T: Any) -> np.ndarray:
         check_is_fitted(self)
+        self._check_columns("T", T)
         return check_texts(T, width=self.n_text_features_in_, dtype=self._dtype)
 
     def project_images(self, X: Any) -> np.ndarray:

@@ -81,7 +81,7 @@ class CoupledDictionary(KeywordRetriever):
         return RidgeRetrieval(self.ridge) if self.mapping == "simple" else LCFS(self.lambda_1, self.lambda_2)
 
     def fit(self, X: Any, T: Any, Y: Any) -> Self:
-        X, T, Y = self._fit_inputs(X, T, Y)
+        Y = self._fit_inputs(X, T, Y)[2]
         self.learn_atoms(X, T)
         self.mapping_ = self.new_mapping().fit(self.encode_images(X), self.encode_texts(T), Y)
         self.keyword_mean_ = self.mapping_.keyword_mean_

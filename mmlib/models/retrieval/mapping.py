@@ -25,15 +25,17 @@ class KeywordRetriever(Retriever):
         """Images x keywords scores: from the images alone, or the mean of each image's and its own text's."""
         scores = self.project_images(X)
         if T is not None:
+            self._check_columns("T", T)
             scores = (scores + self.project_texts(check_texts(T, len(scores), dtype=self._dtype))) / 2
         return scores + self.keyword_mean_
 
-    def predict(self, X: Any, n_tags: int = 5, T: Any = None) -> np.ndarray:
+    def predict(self, X: Any, n_tags: int | None = None, T: Any = None) -> np.ndarray:
         """Images x keywords of 0 and 1: each image's ``n_tags`` best keywords."""
-        return top_k(self.decision_function(X, T), n_tags)
+        return top_k(self.decision_function(X, T), self._usual_size if n_tags is None else n_tags)
 
     def keyword_similarity(self, X: Any, queries: Any) -> np.ndarray:
         """Images x queries: the cosine between an image's projection and each query, a 0/1 row of keywords."""
+        self._check_columns("Y", queries)
         images, queries = self.project_images(X), check_tags(queries, name="queries")
         if queries.shape[1] != self.n_keywords_:
             raise ValueError(f"queries has {queries.shape[1]} columns, but there are {self.n_keywords_} keywords.")

@@ -81,7 +81,7 @@ class OneVsAllSVM(LinearAnnotator):
         self.svm_weights_, _, self.history_, self.gap_ = solve(X, signs, costs, start=alpha, tol=self.tol, **common)
         if self.gap_ > self.tol:
             message = f"The duality gap is still {self.gap_:.1%} of the objective: raise max_iter, or lower C."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
         self.weights_ = self.svm_weights_.copy()
         if folds:
             slopes, offsets, _ = fit_sigmoids(held_out, Y)

@@ -149,13 +149,13 @@ class StructuredSVM(LinearAnnotator):
             unit, risk.evaluations = 0.5 * level / np.sqrt(self.alpha * level + spread), 0
             w, _ = descend(objective, w, unit, self.max_iter + 1, self.tol)
             if risk.evaluations > self.max_iter:
-                warnings.warn("A round ended before it converged: raise max_iter.", ConvergenceWarning, stacklevel=3)
+                warnings.warn("A round ended before it converged: raise max_iter.", ConvergenceWarning, stacklevel=4)
             self.latent_.append(risk.complete(w))
             self.history_.append(objective(w)[0])
         self.collapsed_ = self.history_[-1] > objective(0 * ones)[0] - 10 * self.tol
         if not self.collapsed_:
             return w
         message = "The objective is lowest at w = 0, so the base's ranking is kept. Raise alpha with centre=1."
-        warnings.warn(message, CollapseWarning, stacklevel=3)
+        warnings.warn(message, CollapseWarning, stacklevel=4)
         self.latent_ = self.latent_[:1] * len(self.latent_)
         return ones
