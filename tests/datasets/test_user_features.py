@@ -49,8 +49,9 @@ def test_mat_with_other_names_sparse_signs_and_columns_for_images(tmp_path, arra
     words = np.array(["São Paulo", *"abcdefghijk"], dtype=object)
     savemat(tmp_path / "a.mat", {"a": sparse.csc_array(X), "b": 2.0 * Y.T - 1, "c": Xs, "d": Ys, "w": words})
     options = {"X_train": "a", "Y_train": "b", "X_test": "c", "Y_test": "d", "vocabulary": "w"}
+    assert_holds(mmlib.load(tmp_path / "a.mat", **options), arrays)
     with pytest.raises(DataError, match="70 rows, but b in a.mat has 12.*transpose"):
-        mmlib.load(tmp_path / "a.mat", **options)
+        mmlib.load(tmp_path / "a.mat", **options, transpose=[])
     lines = [f'{key} = "{value}"' for key, value in {"path": "a.mat", "transpose": "b", **options}.items()]
     (tmp_path / "a.toml").write_text("\n".join(lines))
     data = mmlib.load(tmp_path / "a.toml")

@@ -30,12 +30,12 @@ _FORMATS = (
 def _data_file(folder: Path) -> Path | None:
     """The one file that stands for a folder's data."""
     files = [path for path in sorted(folder.iterdir()) if path.is_file() and not path.name.startswith((".", "~$"))]
-    known = [path for path in files if path.suffix.lower() in _READERS]
+    known = [path for path in files if weka.unpacked(path).suffix.lower() in _READERS]
     if tables := [path for path in known if path.name.lower() in ("tags.csv", "tags.tsv")]:
         known = tables
     known = known or [path for path in files if path.stem.lower() == "tags" and path.suffix.lower() in _SPREADSHEETS]
     # The files of one LEAR set, or an ARFF pair, share their name up to the word "train" or "test".
-    families = {lear.prefix(path) or weka.sibling(path, "train").name: path for path in reversed(known)}
+    families = {lear.prefix(path) or weka.family(path): path for path in reversed(known)}
     if len(families) > 1:
         names = listing(sorted(path.name for path in families.values()))
         raise DataError(f"{folder} holds several data files: {names}. Give the path of the one that you mean.")
@@ -64,7 +64,7 @@ def read_path(path: Path, **options: Any) -> Dataset | album.Album:
         file = _data_file(path) if path.is_dir() else path
         if file is None:
             raise DataError(f"{path} has no tags.csv and no feature file. mmlib reads {_FORMATS}.")
-        path, reader = file, (_READERS | _SPREADSHEETS).get(file.suffix.lower())
+        path, reader = file, (_READERS | _SPREADSHEETS).get(weka.unpacked(file).suffix.lower())
     if reader is None:
         raise DataError(f"Cannot read {path.name}. mmlib reads {_FORMATS}. Save a spreadsheet as CSV UTF-8.")
     valid = list(inspect.signature(reader).parameters)[1:]

@@ -1,10 +1,13 @@
 """NumPy's .npz and MATLAB's .mat files. Sizes are read from the headers first, and nothing is unpickled."""
 
+import re
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +51,22 @@ def _open_mat(path: Path) -> tuple[Shapes, Callable[..., Any]]:
     return {name: shape for name, shape, _ in pymatreader.whosmat(path)}, pymatreader.read_mat
 
 
+def _usual_name(name: str) -> str:
+    """The part that a variable's name suggests: "X_train" for ``train_data``, "Y" for ``target``, and "" for none."""
+    found = re.fullmatch(r"(train|test|)_?(?:(x|data|features?)|y|targets?|labels?|tags)_?(train|test|)", name.lower())
+    return f"{'X' if found[2] else 'Y'}_{found[1]}{found[3]}".rstrip("_") if found else ""
+
+
+def _turned(sides: list[Shapes]) -> list[str]:
+    """The variables to transpose, if just one choice gives equal rows within a side and equal columns across."""
+    readings = []
+    for rows in product(*(set.intersection(*map(set, side.values())) - {0} for side in sides)):
+        if len({tuple(prod(shape) // n for shape in side.values()) for side, n in zip(sides, rows, strict=True)}) == 1:
+            readings.append([name for side, n in zip(sides, rows, strict=True) for name in side if side[name][0] != n])
+    square = any(len(shape) == 2 and shape[0] == shape[1] > 1 for side in sides for shape in side.values())
+    return readings[0] if len(readings) == 1 and not square else []
+
+
 class _Variables:
     """The variables of one file, read on demand."""
 
@@ -57,13 +76,15 @@ class _Variables:
         self.path, is_npz = path, path.suffix.lower() == ".npz"
         with reading(path):
             self.shapes, self.read_mat = (_npz_shapes(path), None) if is_npz else _open_mat(path)
+        self.parts: dict[str, str] = {}  # filled only where the usual names are lacking
         self.transpose = self.find(transpose)
 
     def find(self, given: Names, default: str = "") -> list[str]:
-        """The variables that the user named, which must exist, or else the usual one in any letter case."""
+        """The variables that the user named, or the usual one in any letter case, or the only one with its part."""
         if given is None:
             alike = [name for name in self.shapes if name.lower() == default.lower()]
-            return [default] if default in alike else alike[:1]
+            playing = [name for name, part in self.parts.items() if part == default]
+            return [default] if default in alike else alike[:1] or (playing if len(playing) == 1 else [])
         names = [given] if isinstance(given, str) else list(given)
         if absent := [name for name in names if name not in self.shapes]:
             raise DataError(f"{self.path.name} has no variable {listing(absent)}. It holds {self.contents()}.")
@@ -142,15 +163,19 @@ def read_arrays(
     """Each option names the variable that plays its part; a list of X variables gives one descriptor each.
 
     T is text features. ``transpose`` lists the variables that have a column an image. A file with no test
-    variables, or with only ``X`` and ``Y``, is split at random.
+    variables, or with only ``X`` and ``Y``, is split at random. Names and a transposition that allow
+    only one reading need no option.
     """
     file = _Variables(path, transpose)
     given = {"X": X_train, "Y": Y_train, "T": T_train}
+    if not all(file.find(given[key], f"{key}_train") or file.find(None, key) for key in "XY"):
+        file.parts = {name: _usual_name(name) for name in file.shapes}
     train = {key: file.find(name, f"{key}_train") for key, name in given.items()}
-    if not train["X"]:
+    if not train["X"] and "X_train" not in file.parts.values():
         train = {key: file.find(name, key) for key, name in given.items()}
     test = {key: file.find(name, f"{key}_test") for key, name in {"X": X_test, "Y": Y_test, "T": T_test}.items()}
-    sides = {"train": train, "test": test} if any(test.values()) else {"train": train}
+    tested = any(test.values()) or any("test" in name.lower() for name in file.parts)
+    sides = {"train": train, "test": test} if tested else {"train": train}
     if lacking := [f"{key}_{side}" for side, names in sides.items() for key in "XY" if not names[key]]:
         raise DataError(
             f"{path.name} has no {' or '.join(lacking)}. It holds {file.contents()}. Say which is which with options "
@@ -158,10 +183,15 @@ def read_arrays(
         )
     if len({len(names["X"]) for names in sides.values()}) > 1:
         raise DataError("The options X_train and X_test must name the same number of variables.")
-    shapes = [file.shapes[name] for names in sides.values() for name in names["X"]]
-    for name, shape in zip((name for names in sides.values() for name in names["X"]), shapes, strict=True):
-        check_size(shape, f"{name} in {path.name}")
-    check_size((sum(int(np.prod(shape)) for shape in shapes),), f"The number of feature values in {path.name}")
+    features = [name for names in sides.values() for name in names["X"]]
+    for name in features:
+        check_size(file.shapes[name], f"{name} in {path.name}")
+    check_size((sum(prod(file.shapes[name]) for name in features),), f"The number of feature values in {path.name}")
+    used = [[*names["X"], *names["Y"], *names["T"]] for names in sides.values()]
+    notes = [f"Read as features and tags: {'; for testing: '.join(map(listing, used))}."] if file.parts else []
+    if transpose is None and (turned := _turned([{name: file.shapes[name] for name in names} for names in used])):
+        file.transpose = turned
+        notes.append(f"Read with a column an image, since only that fits the sizes: {listing(turned)}.")
 
     views = train["X"] if len(train["X"]) > 1 else ["features"]
     parts = [
@@ -175,4 +205,4 @@ def read_arrays(
     words = next(map(file.words, file.find(vocabulary, "vocabulary")), None)
     if _class_vectors(parts):
         parts, words = _one_hot(parts, words)
-    return assemble(path.stem, parts, words, metric)
+    return assemble(path.stem, parts, words, metric, notes=notes)

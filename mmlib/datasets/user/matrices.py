@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from mmlib.core.checks import check_size
+from mmlib.core.checks import check_size, dense
 from mmlib.core.distances import METRICS
 from mmlib.core.errors import DataError
 from mmlib.datasets.twins import row_groups
@@ -25,6 +24,7 @@ class Named:
 
     source: str
     values: Any
+    checked: bool = False  #: finite float32 features in a CSR array, which is made dense only after the split
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _numbers(matrix: Named) -> np.ndarray:
             f"{matrix.source} must be a matrix of numbers with one row an image, "
             f"but it has shape {values.shape} and type {values.dtype}."
         )
-    return values.toarray() if sparse.issparse(values) else values
+    return dense(values, matrix.source)
 
 
 def _features(matrix: Named) -> np.ndarray:
@@ -101,7 +101,8 @@ def _tags(matrix: Named) -> np.ndarray:
 
 
 def _split(part: Part, prefix: str) -> Split:
-    views, tags = {name: _features(view) for name, view in part.views.items()}, _tags(part.tags)
+    views = {name: view.values if view.checked else _features(view) for name, view in part.views.items()}
+    tags = _tags(part.tags)
     text = _features(part.text) if part.text else None
     for other in filter(None, [*part.views.values(), part.text, part.ids]):
         if (shape := np.shape(other.values))[0] != len(tags):
@@ -136,7 +137,7 @@ def _kind(train: np.ndarray, test: np.ndarray) -> str:
     """Whether a descriptor holds "counts", "shares" (rows of one sum) or other "values"."""
     if train.shape[1] < 2 or min(train.min(), test.min()) < 0:
         return "values"
-    if all((matrix == np.rint(matrix)).all() for matrix in (train, test)):
+    if all((row == np.rint(row)).all() for matrix in (train, test) for row in matrix):
         return "counts"
     sums = train.sum(axis=1)
     return "shares" if np.allclose(sums[sums > 0], sums.max(), rtol=0.01) else "values"
@@ -153,7 +154,12 @@ def _metrics(kinds: dict[str, str], stated: Metric) -> dict[str, str]:
 
 
 def assemble(
-    name: str, parts: Sequence[Part], vocabulary: Named | None, metric: Metric, text_words: Named | None = None
+    name: str,
+    parts: Sequence[Part],
+    vocabulary: Named | None,
+    metric: Metric,
+    text_words: Named | None = None,
+    notes: Sequence[str] = (),
 ) -> Dataset:
     """Check a training and a test part, or split a single one. Histograms get the Hellinger distance."""
     if len(parts) == 2:
@@ -166,6 +172,7 @@ def assemble(
         groups = row_groups(*whole.views.values())
         whole, held = replace(whole, groups=groups), seeded_test_rows(groups, name)
         train, test = whole.take(~held), whole.take(held)
+    train, test = (replace(part, views={k: dense(v, name) for k, v in part.views.items()}) for part in (train, test))
     if not train.tags.any():
         raise DataError(f"{parts[0].tags.source} gives no training image a tag, so there is nothing to learn from.")
     kinds = {view: _kind(train.views[view], test.views[view]) for view in train.views}
@@ -173,4 +180,5 @@ def assemble(
     counts = "DenseSift" if "DenseSift" in counted else next(iter(counted), None)
     tags = _names(vocabulary, train.tags.shape[1], "tag")
     words = [] if train.text is None else _names(text_words, train.text.shape[1], "word")
-    return with_categories(Dataset(name, name, tags, train, test, _metrics(kinds, metric), counts, [], words))
+    data = Dataset(name, name, tags, train, test, _metrics(kinds, metric), counts, [], words, notes=list(notes))
+    return with_categories(data)
