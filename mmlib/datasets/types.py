@@ -62,7 +62,7 @@ class Dataset:
     text_vocabulary: list[str] = field(default_factory=list)  #: names of the columns of ``text``
     pictures: Pictures | None = None
     drawn: bool = False  #: drawn scenes, whose pictures may be published
-    notes: list[str] = field(default_factory=list)  #: sentences on what the reader chose
+    notes: list[str] = field(default_factory=list)  #: what was decided in reading a user's files, in whole sentences
 
     def __repr__(self) -> str:
         return f"Dataset({self.title}: {len(self.train)} + {len(self.test)} images, {len(self.vocabulary)} tags)"

@@ -52,7 +52,7 @@ def _text(path: Path) -> str:
     if path == unpacked(path):
         return read_text(path)
     with reading(path), hook_compressed(path, "r", encoding="utf-8-sig") as file:
-        if file.buffer.seek(MAX_UNPACKED + 1) > MAX_UNPACKED:
+        if file.buffer.seek(MAX_UNPACKED + 1) > MAX_UNPACKED:  # type: ignore[attr-defined]
             raise DataError(f"{path.name} unpacks to more than {MAX_UNPACKED:,} bytes. Unpack it yourself first.")
         file.seek(0)
         return file.read()

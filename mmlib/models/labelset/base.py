@@ -60,7 +60,7 @@ class SearchAnnotator(Annotator):
         self._check_settings()
         if self.views != other.views:
             raise ValueError(f"The views differ: {self.views!r} against {other.views!r}.")
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         check_is_fitted(other)
         for name in _SHARED & vars(other).keys():
             setattr(self, name, getattr(other, name))
