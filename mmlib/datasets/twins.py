@@ -12,11 +12,12 @@ from joblib import cpu_count
 from PIL import Image
 from scipy.cluster.hierarchy import DisjointSet
 
+from mmlib.core.checks import dense
 from mmlib.core.distances import Space
 from mmlib.core.neighbours import search
 from mmlib.core.store import cached
 from mmlib.core.threads import limit_threads, thread_map
-from mmlib.datasets.types import Pictures
+from mmlib.datasets.types import Pictures, Split
 
 _SIDE, _SMALL, _CANDIDATES = 192, 48, 8
 #: Twins correlate this well once aligned, and their matched corners times that correlation reach the evidence.
@@ -95,9 +96,10 @@ def picture_groups(pictures: Pictures, ids: Sequence[str] | np.ndarray) -> np.nd
     return cached(_find, pictures, [str(name) for name in ids])
 
 
-def row_groups(*views: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-    """Each image's group where there are only features: images whose rows are equal in every view."""
-    n, first = len(views[0]), dict[int, int]()
-    rows = range(n if sum(len(view[0]) for view in views) >= _NARROW else 0)
-    keys = (hash(tuple(view[row].tobytes() for view in views)) for row in rows)
-    return _grouped(n, ((first.setdefault(key, row), row) for row, key in enumerate(keys)))
+def row_groups(*splits: Split) -> np.ndarray:
+    """The groups of the splits' images where there are only features: those whose rows are equal in every view."""
+    n, first = sum(map(len, splits)), dict[int, int]()
+    if sum(view.shape[1] for view in splits[0].views.values()) < _NARROW:
+        return np.arange(n)
+    rows = ([dense(view[[row]], "") for view in split.views.values()] for split in splits for row in range(len(split)))
+    return _grouped(n, ((first.setdefault(hash(np.hstack(row).tobytes()), i), i) for i, row in enumerate(rows)))

@@ -12,6 +12,8 @@ from mmlib.core.groups import leaders
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+COUNTS = "codeword counts"  #: a view for topic models alone: the counts of a descriptor that other models get scaled
+
 
 class Pictures(Protocol):
     """Opens a picture in RGB by its id. It must pickle, and its pickle must change when the pictures do."""
@@ -39,7 +41,7 @@ class Split:
     @property
     def features(self) -> np.ndarray:
         """All descriptors side by side, as ``Dataset.layout`` describes them. Each call makes a copy."""
-        return np.hstack(list(self.views.values()))
+        return np.hstack([view for name, view in self.views.items() if name != COUNTS])
 
     def take(self, rows: np.ndarray | slice) -> Split:
         """The same split with only the given rows."""
@@ -63,14 +65,16 @@ class Dataset:
     pictures: Pictures | None = None
     drawn: bool = False  #: drawn scenes, whose pictures may be published
     notes: list[str] = field(default_factory=list)  #: what was decided in reading a user's files, in whole sentences
+    units: dict[str, np.ndarray] = field(default_factory=dict)  #: by descriptor, the divisors of a file's columns
 
     def __repr__(self) -> str:
-        return f"Dataset({self.title}: {len(self.train)} + {len(self.test)} images, {len(self.vocabulary)} tags)"
+        sizes = f"{len(self.train)} + {len(self.test)} images, {len(self.vocabulary)} tags"
+        return "\n".join([f"Dataset({self.title}: {sizes})", *self.notes])
 
     @property
     def layout(self) -> tuple[tuple[int, str], ...]:
         """The ``views`` argument of the estimators, for ``Split.features``."""
-        return tuple((view.shape[1], self.metrics[name]) for name, view in self.train.views.items())
+        return tuple((view.shape[1], self.metrics[name]) for name, view in self.train.views.items() if name != COUNTS)
 
     def without_twins(self) -> Dataset:
         """Only the first image of each group of near-duplicates, a training image if it has one."""

@@ -75,6 +75,7 @@ class Chapter:
         expected = os.environ.get("MMLIB_EXPECTED")
         self._committed = Committed(Path(expected), name) if expected else None
         self._claims: dict[tuple[str, str], pd.DataFrame] = {}
+        self._described: set[str] = set()
         limit_threads(1)
         plots.use_theme()
         warnings.filterwarnings("ignore", "IProgress not found")  # libraries look for widgets; our bars are text
@@ -112,6 +113,9 @@ class Chapter:
         found = [_load(source) for source in (benchmarks if self.on_benchmarks else [self.data])]
         for data in found:
             data.require(needs)
+            if data.notes and data.title not in self._described:
+                self._described.add(data.title)
+                self.say(" ".join(data.notes))
         return found
 
     def pictures(self, data: Dataset, ids: Sequence[str] | np.ndarray) -> list[Image | None]:

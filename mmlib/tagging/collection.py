@@ -1,5 +1,6 @@
 """The images of a collection, tagged or not, with their features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,6 @@ from mmlib.datasets import learnt, pixels, texture
 from mmlib.datasets.twins import picture_groups, row_groups
 from mmlib.datasets.types import Dataset, Pictures
 from mmlib.datasets.user.album import Album
-from mmlib.datasets.user.files import listing
 
 MIN_TAGGED = 3  # one to hold out, one to leave out, and one to learn from
 _LEARNT, _HAND_MADE = "learnt (DINOv2)", "hand-made (SIFT codewords, colour histograms, Gist and texture)"
@@ -30,7 +30,7 @@ class Collection:
     layout: Layout
     features: str  #: which features ``X`` holds, in words
     pictures: Pictures | None = None  #: None where there are none, or they may not be shown
-    unread: tuple[str, ...] = ()  #: the skipped files, each with the reason
+    notes: Sequence[str] = ()  #: what was decided in reading the files
     truth: np.ndarray | None = None  #: the complete and correct tags, known only for the example
 
     @property
@@ -51,7 +51,7 @@ class Collection:
         )
         if twins := members(self.groups):
             text += f" {sum(map(len, twins)):,} images form {len(twins):,} groups of near-duplicates."
-        return f"{text} Not read: {listing(self.unread)}." if self.unread else text
+        return " ".join([text, *self.notes])
 
 
 def _require_tags(title: str, tags: np.ndarray, groups: np.ndarray) -> None:
@@ -79,21 +79,21 @@ def from_album(album: Album, *, use_learnt: bool, jobs: int = -1, **sizes: int) 
     groups = picture_groups(pictures, album.ids)
     _require_tags(title, album.tags, groups)
     X, layout, named = _learnt(pictures, album.ids, jobs) if use_learnt else _hand_made(pictures, album.ids, **sizes)
-    return Collection(
-        title, album.ids, album.tags, groups, album.vocabulary, X, layout, named, pictures, tuple(album.unread)
-    )
+    return Collection(title, album.ids, album.tags, groups, album.vocabulary, X, layout, named, pictures, album.notes)
 
 
 def from_dataset(data: Dataset, *, use_learnt: bool, show: bool, jobs: int = -1) -> Collection:
     """Both splits of a data set, with learnt features or its own. Its pictures are kept only if ``show`` is set."""
     ids, tags = np.r_[data.train.ids, data.test.ids], np.vstack([data.train.tags, data.test.tags])
-    X, layout = np.vstack([data.train.features, data.test.features]), data.layout
-    groups = picture_groups(data.pictures, ids) if data.pictures else row_groups(X)
+    groups = picture_groups(data.pictures, ids) if data.pictures else row_groups(data.train, data.test)
     _require_tags(data.title, tags, groups)
     if use_learnt:
         data.require(["pictures"])
         assert data.pictures is not None
         X, layout, named = _learnt(data.pictures, ids, jobs)
     else:
+        X, layout = np.vstack([data.train.features, data.test.features]), data.layout
         named = f"those that come with the data, {X.shape[1]:,} numbers an image"
-    return Collection(data.title, ids, tags, groups, data.vocabulary, X, layout, named, data.pictures if show else None)
+    return Collection(
+        data.title, ids, tags, groups, data.vocabulary, X, layout, named, data.pictures if show else None, data.notes
+    )

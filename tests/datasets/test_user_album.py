@@ -41,12 +41,12 @@ def test_raw_files_and_videos_are_named_with_or_without_a_row(photos, read):
     assert album.unread == [f"{name} (its format is not read)" for name in names] and "party" not in album.vocabulary
 
 
-def test_an_unreadable_photo_is_skipped_and_named_until_it_is_mended(photos, read, draw, capsys):
+def test_an_unreadable_photo_is_skipped_and_named_until_it_is_mended(photos, read, draw):
     (photos / "b.png").write_text("not a picture")
     assert read(TABLE) == {name: tags for name, tags in CLEAN.items() if name != "b.png"}
     data = mmlib.load(photos)
     assert data.vocabulary == ["NA", "null", "sky"] and {*data.train.ids, *data.test.ids} == {"a.jpg", "c.webp"}
-    assert "Not read: b.png (not a picture)." in capsys.readouterr().err
+    assert "Not read: b.png (not a picture)." in repr(data)
     with pytest.raises(DataError, match=r"no photo a tag.*b.png \(not a picture\)"):
         read("image,tags\nb.png,sky\n")
     draw(photos / "b.png")

@@ -208,7 +208,7 @@ def test_lear_folder(tmp_path, arrays):
         (tmp_path / f"voc_{side}_list.txt").write_text("".join(f"{side}/{i:03}\n" for i in range(len(X))))
     (tmp_path / "voc_classes.txt").write_text("cat\ndog\n")
     (tmp_path / "voc_dictionary.txt").write_text("\n".join("abcdefghijkl"))
-    data = mmlib.load(tmp_path)
+    data = mmlib.load(tmp_path, metric={"Gist": "euclidean", "Hsv": "hellinger"})
     assert data.metrics == {"DenseSift": "hellinger", "Gist": "euclidean", "Hsv": "hellinger"}
     assert (data.vocabulary, data.text_vocabulary[1], data.test.ids[7]) == (["cat", "dog"], "b", "test/007")
     assert np.array_equal(data.test.views["Hsv"], X * 10**5) and np.array_equal(data.test.text, Y)

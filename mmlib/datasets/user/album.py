@@ -36,6 +36,10 @@ class Album:
     def __repr__(self) -> str:
         return f"Album({len(self.ids)} photos, {self.tags.any(axis=1).sum()} tagged, {len(self.vocabulary)} tags)"
 
+    @property
+    def notes(self) -> list[str]:
+        return [f"Not read: {listing(self.unread, 100)}."] if self.unread else []
+
     def _single(self, column: str, chosen: np.ndarray) -> list[str] | None:
         """Each chosen photo's one value in an optional column. None if the table does not use the column."""
         cells = [[row.extras.get(column, "") for row in self.rows[i]] for i in chosen]
@@ -90,7 +94,7 @@ class Album:
         name = self.pictures.root.name
         title = name if len(ids) == len(self.ids) else f"{name}, {len(ids):,} tagged photos of {len(self.ids):,}"
         data = Dataset(name, title, self.vocabulary, train, held, pixels.METRICS, pixels.COUNTS, categories, words)
-        return with_categories(replace(data, pictures=self.pictures))
+        return with_categories(replace(data, pictures=self.pictures, notes=self.notes))
 
 
 def _match(table: Table, root: Path, files: list[str], others: list[str]) -> list[str]:

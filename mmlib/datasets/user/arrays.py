@@ -20,7 +20,8 @@ from mmlib.core.checks import check_size
 from mmlib.core.errors import DataError
 from mmlib.datasets.types import Dataset
 from mmlib.datasets.user.files import listing, reading
-from mmlib.datasets.user.matrices import Metric, Named, Part, assemble
+from mmlib.datasets.user.matrices import Named, Part, assemble
+from mmlib.datasets.user.units import Metric
 
 type Names = str | Sequence[str] | None
 type Shapes = dict[str, tuple[int, ...]]

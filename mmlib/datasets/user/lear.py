@@ -9,7 +9,8 @@ from mmlib.core.checks import check_size
 from mmlib.core.errors import DataError
 from mmlib.datasets.types import Dataset
 from mmlib.datasets.user.files import read_names, reading
-from mmlib.datasets.user.matrices import Metric, Named, Part, assemble, chosen_views
+from mmlib.datasets.user.matrices import Named, Part, assemble, chosen_views
+from mmlib.datasets.user.units import Metric
 
 #: The type of a record's length, and of the values that follow it.
 TYPES = {

@@ -1,21 +1,20 @@
 """From the matrices of any feature file to a checked ``Dataset``."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from mmlib.core.checks import check_size, dense
-from mmlib.core.distances import METRICS
 from mmlib.core.errors import DataError
 from mmlib.datasets.twins import row_groups
 from mmlib.datasets.types import Dataset, Split
 from mmlib.datasets.user.files import listing
+from mmlib.datasets.user.units import Metric, with_readings
 
 TEST_SHARE = 0.2
-type Metric = str | Mapping[str, str] | None
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def _numbers(matrix: Named) -> np.ndarray:
 def _features(matrix: Named) -> np.ndarray:
     given = _numbers(matrix)
     with np.errstate(over="ignore"):
-        values = np.ascontiguousarray(given, np.float32)
+        values = np.array(given, np.float32, order="C")  # a copy, since it may be scaled in place
     if (wrong := ~np.isfinite(values)).any():
         raise DataError(
             f"{matrix.source} has missing, infinite or huge values: {_first(wrong, given)}. "
@@ -133,26 +132,6 @@ def _names(names: Named | None, count: int, word: str) -> list[str]:
     return list(names.values)
 
 
-def _kind(train: np.ndarray, test: np.ndarray) -> str:
-    """Whether a descriptor holds "counts", "shares" (rows of one sum) or other "values"."""
-    if train.shape[1] < 2 or min(train.min(), test.min()) < 0:
-        return "values"
-    if all((row == np.rint(row)).all() for matrix in (train, test) for row in matrix):
-        return "counts"
-    sums = train.sum(axis=1)
-    return "shares" if np.allclose(sums[sums > 0], sums.max(), rtol=0.01) else "values"
-
-
-def _metrics(kinds: dict[str, str], stated: Metric) -> dict[str, str]:
-    metrics = {name: "euclidean" if kind == "values" else "hellinger" for name, kind in kinds.items()}
-    stated = stated if isinstance(stated, Mapping) else dict.fromkeys(kinds, stated) if stated else {}
-    if stated.keys() - kinds.keys() or any(metric not in METRICS for metric in stated.values()):
-        raise DataError(
-            f"The option metric must be one of {listing(METRICS)}, or a table of these for {listing(kinds, 20)}."
-        )
-    return metrics | dict(stated)
-
-
 def assemble(
     name: str,
     parts: Sequence[Part],
@@ -161,24 +140,21 @@ def assemble(
     text_words: Named | None = None,
     notes: Sequence[str] = (),
 ) -> Dataset:
-    """Check a training and a test part, or split a single one. Histograms get the Hellinger distance."""
+    """Check a training and a test part, or split a single one, and choose how to read each descriptor."""
     if len(parts) == 2:
         train, test = _split(parts[0], "train"), _split(parts[1], "test")
         _check_widths(*parts)
-        groups = row_groups(*([*a, *b] for a, b in zip(train.views.values(), test.views.values(), strict=True)))
+        groups = row_groups(train, test)
         train, test = replace(train, groups=groups[: len(train)]), replace(test, groups=groups[len(train) :])
     else:
         whole = _split(parts[0], "row")
-        groups = row_groups(*whole.views.values())
+        groups = row_groups(whole)
         whole, held = replace(whole, groups=groups), seeded_test_rows(groups, name)
         train, test = whole.take(~held), whole.take(held)
     train, test = (replace(part, views={k: dense(v, name) for k, v in part.views.items()}) for part in (train, test))
     if not train.tags.any():
         raise DataError(f"{parts[0].tags.source} gives no training image a tag, so there is nothing to learn from.")
-    kinds = {view: _kind(train.views[view], test.views[view]) for view in train.views}
-    counted = [view for view, kind in kinds.items() if kind == "counts"]
-    counts = "DenseSift" if "DenseSift" in counted else next(iter(counted), None)
     tags = _names(vocabulary, train.tags.shape[1], "tag")
     words = [] if train.text is None else _names(text_words, train.text.shape[1], "word")
-    data = Dataset(name, name, tags, train, test, _metrics(kinds, metric), counts, [], words, notes=list(notes))
-    return with_categories(data)
+    data = Dataset(name, name, tags, train, test, {}, text_vocabulary=words, notes=list(notes))
+    return with_categories(with_readings(data, metric))

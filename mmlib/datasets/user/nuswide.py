@@ -9,7 +9,8 @@ from mmlib.core.errors import DataError
 from mmlib.datasets.benchmarks import nuswide_column
 from mmlib.datasets.types import Dataset
 from mmlib.datasets.user.files import read_names, reading
-from mmlib.datasets.user.matrices import Metric, Named, Part, assemble, chosen_views
+from mmlib.datasets.user.matrices import Named, Part, assemble, chosen_views
+from mmlib.datasets.user.units import Metric
 
 _VIEWS = {"BoW": "BoW_{}_int.dat"} | {v: f"{{}}_Normalized_{v}.dat" for v in ("CH", "CORR", "EDH", "WT", "CM55")}
 

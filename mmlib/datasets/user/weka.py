@@ -19,7 +19,8 @@ from mmlib.core.checks import check_size
 from mmlib.core.errors import DataError
 from mmlib.datasets.types import Dataset
 from mmlib.datasets.user.files import listing, read_text, reading
-from mmlib.datasets.user.matrices import Metric, Named, Part, assemble
+from mmlib.datasets.user.matrices import Named, Part, assemble
+from mmlib.datasets.user.units import Metric
 
 type Attribute = tuple[str, str | list[str]]  # a name, and a type or the nominal values
 MAX_UNPACKED = 1_000_000_000  # bytes
