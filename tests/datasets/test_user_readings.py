@@ -114,7 +114,10 @@ def write_diagonal(path, n):
     )
 
 
-def test_a_sparse_file_needs_little_more_memory_than_its_features(tmp_path):
+def test_a_sparse_file_needs_little_more_memory_than_its_features(tmp_path, monkeypatch):
+    monkeypatch.setattr("mmlib.datasets.user.units.SAMPLE", 200)  # as small a share as 1,000 of 20,000 images
+    write_diagonal(tmp_path / "m.arff", 30)
+    mmlib.load(tmp_path)  # loads the compiled kernels, which are no part of the job
     n = 4000
     write_diagonal(tmp_path / "m.arff", n)
     tracemalloc.start()

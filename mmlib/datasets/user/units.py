@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import euclidean_distances
 
-from mmlib.core.distances import METRICS, embed
+from mmlib.core.distances import METRICS, Space
 from mmlib.core.errors import DataError
 from mmlib.datasets.types import COUNTS, Dataset
 from mmlib.datasets.user.files import listing
@@ -63,8 +62,8 @@ def _readings(X: np.ndarray, stated: str | None) -> tuple[list[Reading], np.ndar
 
 
 def _skill(X: np.ndarray, Y: np.ndarray, reading: Reading) -> np.ndarray:
-    """The squared error that kernel ridge regression on the other images saves on each image's tags."""
-    distances = euclidean_distances(embed(X / reading.units, reading.metric).astype(np.float64))
+    """The squared error that kernel ridge regression on the other images saves on each image's tags. It spoils X."""
+    distances = Space(np.divide(X, reading.units, out=X), reading.metric).distances().astype(np.float64)
     inverse = np.linalg.inv(np.exp(-distances / (distances.mean() or 1)) + 0.3 * np.eye(len(X)))
     Y = Y - Y.mean(axis=0)
     scores = Y - inverse @ Y / inverse.diagonal()[:, None]
