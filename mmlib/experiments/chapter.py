@@ -79,9 +79,7 @@ class Chapter:
         limit_threads(1)
         plots.use_theme()
         warnings.filterwarnings("ignore", "IProgress not found")  # libraries look for widgets; our bars are text
-        warnings.filterwarnings(
-            "ignore", "A worker stopped while"
-        )  # joblib replaces one that has grown; no job is lost
+        warnings.filterwarnings("ignore", "A worker stopped while")  # joblib renews a grown worker; no job is lost
         self._save("run.csv", lambda: tables.to_csv(self._record()).encode())
 
     def save(self, name: str | Path, content: bytes) -> None:

@@ -11,11 +11,11 @@ import numpy as np
 from mmlib.core.checks import check_number
 from mmlib.core.distances import Views
 from mmlib.core.ranking import top_k
+from mmlib.core.retrieval import unit_length
 from mmlib.models.base import Annotator
 from mmlib.models.features import KernelMap
 from mmlib.models.nearest.tagprop import TagProp
 from mmlib.models.retrieval.base import check_texts
-from mmlib.models.retrieval.dictionary import unit_length
 from mmlib.models.retrieval.subspace import CCA
 from mmlib.models.svm.binary import OneVsAllSVM
 
