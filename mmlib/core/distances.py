@@ -20,6 +20,7 @@ from mmlib.core.threads import blocks, thread_map
 type Views = str | Sequence[tuple[int, str]]
 METRICS = ("euclidean", "hellinger", "manhattan")
 QUERY_BLOCK, TILE_ROWS = 256, 2048  # a float32 tile of 2 MB stays in the processor's cache
+LARGE = 30_000  # training images
 _SCALE_SAMPLE = 256
 
 
@@ -84,7 +85,7 @@ def _add_manhattan(
 
 
 class _Descriptor:
-    """One descriptor of the training images, ready for tiles."""
+    """One descriptor of the training images, ready for tiles. From ``LARGE`` images it is not copied."""
 
     def __init__(self, block: np.ndarray, metric: str) -> None:
         self.metric = metric
@@ -93,10 +94,12 @@ class _Descriptor:
         self.centre = np.float32(0) if metric == "manhattan" else points.mean(axis=0, dtype=np.float64).astype("f4")
         used = np.maximum(points.max(axis=0) - self.centre, self.centre - points.min(axis=0)) > 0
         self.used: np.ndarray | slice = slice(None) if used.all() else np.flatnonzero(used)
-        self.points, self.norms = self._place(points)
+        self.norms = np.concatenate([self._place(points[rows])[1] for rows in blocks(len(points), TILE_ROWS)])
+        self._centred = len(points) < LARGE
+        self._points = self._place(points)[0] if self._centred else points
         sample = np.unique(np.linspace(0, len(points) - 1, _SCALE_SAMPLE).astype(int))
         tile = np.zeros((len(sample), len(sample)), np.float32)
-        self.add(tile, sample, self.points[sample], self.norms[sample], 1.0)
+        self.add(tile, sample, self.rows(sample), self.norms[sample], 1.0)
         np.fill_diagonal(tile, 0)
         self.scale = float(tile.sum(dtype=np.float64)) / max(tile.size - len(tile), 1) or 1.0
 
@@ -107,6 +110,11 @@ class _Descriptor:
             raise ValueError("The features are too large for float32 distances: scale them below 1e15.")
         return np.ascontiguousarray(points[:, self.used]), norms
 
+    def rows(self, rows: slice | np.ndarray) -> np.ndarray:
+        """Some training images, centred, and without the constant columns."""
+        points = self._points[rows]
+        return points if self._centred else np.ascontiguousarray((points - self.centre)[:, self.used])
+
     def place(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._place(embed(block, self.metric))
 
@@ -114,9 +122,9 @@ class _Descriptor:
         self, tile: np.ndarray, rows: slice | np.ndarray, points: np.ndarray, norms: np.ndarray, weight: float
     ) -> None:
         if self.metric == "manhattan":
-            _add_manhattan(self.points[rows], np.ascontiguousarray(points.T), norms, np.float32(weight), tile)
+            _add_manhattan(self.rows(rows), np.ascontiguousarray(points.T), norms, np.float32(weight), tile)
         else:
-            _add_euclidean(self.points[rows] @ points.T, self.norms[rows], norms, np.float32(weight), tile)
+            _add_euclidean(self.rows(rows) @ points.T, self.norms[rows], norms, np.float32(weight), tile)
 
 
 class Space:
@@ -132,16 +140,16 @@ class Space:
         self.weights = np.full(count, 1 / count) if weights is None else np.asarray(weights, dtype=np.float64)
 
     def __len__(self) -> int:
-        return len(self.descriptors[0].points)
+        return len(self.descriptors[0].norms)
 
     def query_blocks(self, queries: np.ndarray | None) -> list[slice]:
         """The blocks of ``queries`` to pass to ``tiles``. ``None`` means the training images."""
         return blocks(len(self if queries is None else queries), QUERY_BLOCK)
 
-    def place(self, queries: np.ndarray | None, block: slice) -> list[tuple[np.ndarray, np.ndarray]]:
+    def place(self, queries: np.ndarray | None, block: slice | np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """One block's centred points and their norms, for each descriptor."""
         if queries is None:
-            return [(view.points[block], view.norms[block]) for view in self.descriptors]
+            return [(view.rows(block), view.norms[block]) for view in self.descriptors]
         parts = split_views(queries[block], self.views)
         return [view.place(part) for view, (part, _) in zip(self.descriptors, parts, strict=True)]
 

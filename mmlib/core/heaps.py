@@ -7,6 +7,13 @@ Numba compiles ``replace_worst`` into its callers and does not notice when it ch
 import numpy as np
 from numba import njit
 
+EMPTY = np.iinfo(np.int64).max
+
+
+def distances_of(keys: np.ndarray) -> np.ndarray:
+    """The distance in each key; NaN for an empty place."""
+    return (keys >> 32).astype(np.int32).view(np.float32)
+
 
 @njit(cache=True, nogil=True)
 def replace_worst(heaps: np.ndarray, q: int, bits: int, row: int) -> None:

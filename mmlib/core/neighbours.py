@@ -1,8 +1,8 @@
 """The one exact neighbour search. Memory is a tile and the answer, never an n x n matrix.
 
 ``search`` offers tiles of distances to one heap a query. From ``SCREEN_FROM`` training images with a single
-Euclidean or Hellinger descriptor, it first bounds each distance from below with 16-bit integers, whose products are
-two to four times as fast, and computes only the distances that could matter. The neighbours are the same.
+Euclidean or Hellinger descriptor, it first bounds each distance from below with 8-bit integers, whose products are
+about three times as fast, and computes only the distances that could matter. The neighbours are the same.
 """
 
 from typing import NamedTuple
@@ -11,12 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from mmlib.core.checks import check_number
-from mmlib.core.distances import Space
-from mmlib.core.heaps import push
+from mmlib.core.distances import LARGE, Space
+from mmlib.core.heaps import EMPTY, distances_of, push
 from mmlib.core.screening import screened_search
 from mmlib.core.threads import thread_map
 
-SCREEN_FROM = 30_000  # training images; below it, screening does not repay its compilation
+SCREEN_FROM = LARGE  # below it, screening does not repay its compilation
 
 
 class Neighbours(NamedTuple):
@@ -49,7 +49,7 @@ class Nearest:
     """Collects each query's ``k`` nearest images from tiles, for passes that also do something else."""
 
     def __init__(self, n_queries: int, k: int) -> None:
-        self.heaps = np.full((n_queries, k), np.iinfo(np.int64).max)
+        self.heaps = np.full((n_queries, k), EMPTY)
 
     def offer(self, block: slice, rows: slice, tile: np.ndarray) -> None:
         if self.heaps.size:
@@ -57,7 +57,7 @@ class Nearest:
 
     def result(self) -> Neighbours:
         keys = np.sort(self.heaps, axis=1)
-        return Neighbours(keys & 0xFFFFFFFF, (keys >> 32).astype(np.int32).view(np.float32))
+        return Neighbours(keys & 0xFFFFFFFF, distances_of(keys))
 
 
 def search(space: Space, queries: np.ndarray | None, k: int, groups: np.ndarray | None = None) -> Neighbours:
@@ -78,7 +78,7 @@ def search(space: Space, queries: np.ndarray | None, k: int, groups: np.ndarray 
 
     view = space.descriptors[0]
     single = len(space.descriptors) == 1 and view.metric != "manhattan" and space.weights[0] > 0
-    if single and excluded <= 1 and len(space) >= SCREEN_FROM and view.points.size and nearest.heaps.size:
+    if single and excluded <= 1 and len(space) >= SCREEN_FROM and view.rows(slice(1)).size and nearest.heaps.size:
         screened_search(space, queries, nearest.heaps)
     else:
         thread_map(scan, space.query_blocks(queries))

@@ -1,130 +1,107 @@
-"""The neighbour search's fast path for large training sets: bound every distance cheaply, compute few."""
+"""The neighbour search's fast path for large training sets: bound every distance cheaply, compute few.
 
-from typing import Any
+Each tile takes every so-manyth training image, so the tiles seen so far are a fair sample. They tell roughly how far
+a query's last neighbour will be, and only images that may be nearer than that get an exact distance. The rare query
+for which the guess was too small is searched again without one.
+"""
+
+from functools import partial
 
 import numpy as np
-from llvmlite import binding, ir
-from numba import njit, types
-from numba.core import cgutils
+from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
-from mmlib.core.distances import Space
-from mmlib.core.heaps import replace_worst
+from mmlib.core.byte_products import LANES, ROWS, Coded, code_queries, code_rows, multiply
+from mmlib.core.distances import QUERY_BLOCK, Space
+from mmlib.core.heaps import EMPTY, distances_of, replace_worst
 from mmlib.core.threads import blocks, thread_map
 
-_RADIUS = 32_000  # codes of this length fit 16 bits, and their products 32
-# Training images x queries whose products fill twelve vector registers. The shape changes speed, never results.
-_ROWS, _LANES = 6, 32 if binding.get_host_cpu_features().get("avx512bw") else 16
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _quantise(points: np.ndarray, lengths: np.ndarray, codes: np.ndarray) -> None:
-    """Each point scaled to the length ``_RADIUS`` and rounded to 16 bits."""
-    for i in range(len(points)):
-        factor = np.float32(_RADIUS) / max(lengths[i], np.float32(1e-30))
-        for j in range(points.shape[1]):
-            codes[i, j] = np.int16(np.rint(points[i, j] * factor))
-
-
-@intrinsic
-def _multiply(_: Any, rows: Any, panel: Any, out: Any) -> Any:
-    """``out = rows @ panel`` for _ROWS x pairs and pairs x _LANES, where an int32 holds a pair of 16-bit codes.
-
-    Numba does not keep a patch of sums in registers by itself, so this spells it out in LLVM's portable vectors.
-    """
-
-    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> None:
-        left, right, result = (
-            context.make_array(kind)(context, build, value)
-            for kind, value in zip(signature.args, arguments, strict=True)
-        )
-        sums = ir.VectorType(ir.IntType(32), _LANES)
-        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * _LANES) for bits in (16, 32))
-        pairs = build.extract_value(left.shape, 1)
-
-        def row(array: Any, index: Any) -> Any:
-            return build.gep(build.bitcast(array.data, sums.as_pointer()), [index])
-
-        def pick(vector: Any, lanes: Any) -> Any:
-            return build.shuffle_vector(vector, vector, sums(list(lanes)))
-
-        totals = [cgutils.alloca_once_value(build, sums(None)) for _ in range(_ROWS)]
-        with cgutils.for_range(build, pairs) as loop:
-            across = build.sext(build.bitcast(build.load(row(right, loop.index), align=4), halves), wide)
-            for i, total in enumerate(totals):
-                pair = build.load(build.gep(left.data, [build.add(build.mul(pairs, pairs.type(i)), loop.index)]))
-                copies = pick(build.insert_element(sums(None), pair, ir.IntType(32)(0)), [0] * _LANES)
-                products = build.mul(build.sext(build.bitcast(copies, halves), wide), across)
-                even, odd = (pick(products, range(start, 2 * _LANES, 2)) for start in (0, 1))
-                build.store(build.add(build.load(total), build.add(even, odd)), total)
-        for i, total in enumerate(totals):
-            build.store(build.load(total), row(result, pairs.type(i)), align=4)
-
-    return types.void(rows, panel, out), generate
+_QUERIES_A_PASS, _TILE, _TILES_A_STEP = 4096, 510, 16
+_SAFE = np.float32(1 - 1e-5)  # room for float32's own errors
+_CAUTION = 4.0  # standard deviations
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _screen(
-    codes: np.ndarray,
     points: np.ndarray,
-    norms: np.ndarray,
-    panels: np.ndarray,
+    rows: Coded,
+    numbers: np.ndarray,
     queries: np.ndarray,
-    query_norms: np.ndarray,
+    coded: Coded,
+    own: np.ndarray,
+    reach: np.ndarray,
     weight: np.float32,
-    own: int,
     heaps: np.ndarray,
 ) -> None:
-    """Fill the heaps, computing a float32 distance only where its 16-bit lower bound could enter one."""
-    # Rounding moves a code by at most sqrt(d) / 2, so a product by this much, with room for float32's own errors.
-    slack = np.int32(1.1 * _RADIUS * np.sqrt(points.shape[1]) + points.shape[1])
-    steps = np.sqrt(query_norms) * np.float32(2 / _RADIUS**2)
-    limits = np.full(len(steps), np.float32(-3e38))  # the largest useful squared distance, less the query's norm
-    limits[: len(heaps)] = 3e38
-    products = np.empty((_ROWS, _LANES), np.int32)
-    for top in range(0, len(points), _ROWS):
-        for p in range(len(panels)):
-            _multiply(codes[top : top + _ROWS], panels[p], products)
-            step, limit = steps[p * _LANES :], limits[p * _LANES :]
-            for r in range(min(_ROWS, len(points) - top)):
+    """Offer the images ``numbers`` to the heaps. Each query passes over its ``own`` number.
+
+    Rounding x and q by e and f moves their product by at most e |q| + f |x| + e f. A distance is computed only if, in
+    spite of that, its square could be within ``reach`` plus the query's squared length.
+    """
+    products = np.empty((ROWS, LANES), np.int32)
+    for top in range(0, len(points), ROWS):
+        for p in range(len(coded.codes)):
+            multiply(rows.codes[top : top + ROWS], coded.codes[p], products)
+            units, lengths = coded.units[p * LANES :], coded.lengths[p * LANES :]
+            errors, limit = coded.errors[p * LANES :], reach[p * LANES :]
+            for r in range(min(ROWS, len(points) - top)):
                 i, hits = top + r, np.uint64(0)
-                norm, length = norms[i] * np.float32(1 - 1e-5), np.sqrt(norms[i])
-                for lane in range(_LANES):
-                    bound = norm - length * step[lane] * np.float32(products[r, lane] + slack)
-                    hits |= np.uint64(bound <= limit[lane]) << np.uint64(lane)
+                length, unit, error = rows.lengths[i], rows.units[i], rows.errors[i]
+                for lane in range(LANES):
+                    slack = error * lengths[lane] + (length + error) * errors[lane]
+                    most = unit * units[lane] * np.float32(products[r, lane]) + slack
+                    hits |= np.uint64(_SAFE * length * length - np.float32(2) * most <= limit[lane]) << np.uint64(lane)
                 while hits:
-                    q = p * _LANES + np.int64(trailing_zeros(hits))
+                    q, squared = p * LANES + np.int64(trailing_zeros(hits)), np.float32(0)
                     hits &= hits - np.uint64(1)
-                    product = np.float32(0)
                     for j in range(points.shape[1]):
-                        product += points[i, j] * queries[q, j]
-                    squared = max(norms[i] + query_norms[q] - np.float32(2) * product, np.float32(0))
+                        squared += (points[i, j] - queries[q, j]) * (points[i, j] - queries[q, j])
                     bits = np.float32(weight * np.sqrt(squared)).view(np.int32)
-                    if bits < heaps[q, 0] >> 32 and i != own + q:
-                        replace_worst(heaps, q, bits, i)
-                        if i > heaps.shape[1]:  # the heap is full
-                            worst = np.int32(heaps[q, 0] >> 32).view(np.float32) / weight
-                            limits[q] = (worst * worst) * (1 + 1e-5) - query_norms[q] * (1 - 1e-5)
+                    if (np.int64(bits) << 32) | numbers[i] < heaps[q, 0] and numbers[i] != own[q]:
+                        replace_worst(heaps, q, bits, numbers[i])
 
 
-def _codes(points: np.ndarray, norms: np.ndarray, multiple: int) -> np.ndarray:
-    """Points x pairs of 16-bit codes, with zero rows up to a ``multiple``."""
-    n, d = points.shape
-    codes = np.zeros((n + -n % multiple, d + d % 2), np.int16)
-    thread_map(lambda rows: _quantise(points[rows], np.sqrt(norms[rows]), codes[rows]), blocks(n, 16384))
-    return codes.view(np.int32)
+class _Queries:
+    """A block of queries, their heaps, and for each the key beyond which no image is sought."""
+
+    def __init__(self, space: Space, queries: np.ndarray | None, numbers: np.ndarray, k: int) -> None:
+        [(self.points, _)] = space.place(queries, numbers)
+        self.coded, self.own = code_queries(self.points), numbers if queries is None else np.full_like(numbers, -1)
+        self.heaps, self.guess = np.full((len(numbers), k), EMPTY), np.full(len(numbers), EMPTY)
+        self.weight = np.float32(space.weights[0] / space.descriptors[0].scale)
+
+    def scan(self, tiles: list[tuple[np.ndarray, Coded, np.ndarray]], rank: int) -> None:
+        """Search some tiles, and then guess that no neighbour lies beyond the one that now has this ``rank``."""
+        squares = np.square(distances_of(self.guess) / self.weight, dtype=np.float64) / _SAFE
+        reach = np.full(len(self.coded.units), -3e38, np.float32)
+        reach[: len(squares)] = np.fmin(squares - _SAFE * self.coded.lengths[: len(squares)] ** 2, 3e38)
+        for tile in tiles:
+            _screen(*tile, self.points, self.coded, self.own, reach, self.weight, self.heaps)
+        self.guess = np.minimum(self.guess, np.partition(self.heaps, rank, axis=1)[:, rank])
+
+
+def _search(space: Space, queries: np.ndarray | None, numbers: np.ndarray, k: int, caution: float) -> np.ndarray:
+    """The heaps of some queries. A few tiles are rounded at a time, so memory does not grow with the images."""
+    count = -(-len(space) // _TILE)
+
+    def tile(first: int) -> tuple[np.ndarray, Coded, np.ndarray]:
+        points = space.descriptors[0].rows(slice(first, None, count))
+        return points, code_rows(points), np.arange(first, len(space), count)
+
+    parts = thread_map(lambda rows: _Queries(space, queries, numbers[rows], k), blocks(len(numbers), QUERY_BLOCK))
+    seen = 0
+    while seen < count:
+        some = range(seen, seen := min(2 * seen + 1, seen + _TILES_A_STEP, count))  # the first guess comes early
+        expected = k * seen / count  # how many of the neighbours are among those tiles
+        rank = int(min(expected + caution * (np.sqrt(expected) + 1), k - 1))
+        thread_map(partial(_Queries.scan, tiles=thread_map(tile, some), rank=rank), parts)
+    heaps, guess = np.vstack([part.heaps for part in parts]), np.concatenate([part.guess for part in parts])
+    if (short := heaps[:, 0] > guess).any():
+        heaps[short] = _search(space, queries, numbers[short], k, np.inf)
+    return heaps
 
 
 def screened_search(space: Space, queries: np.ndarray | None, heaps: np.ndarray) -> None:
-    """The same answer for one Euclidean descriptor, sooner: 16-bit products rule out almost every image."""
-    view = space.descriptors[0]
-    codes, weight = _codes(view.points, view.norms, _ROWS), np.float32(space.weights[0] / view.scale)
-
-    def scan(block: slice) -> None:
-        [(points, norms)] = space.place(queries, block)
-        panels = _codes(points, norms, _LANES).reshape(-1, _LANES, codes.shape[1]).transpose(0, 2, 1).copy()
-        norms, own = np.pad(norms, (0, -len(norms) % _LANES)), block.start if queries is None else len(space)
-        _screen(codes, view.points, view.norms, panels, points, norms, weight, own, heaps[block])
-
-    thread_map(scan, space.query_blocks(queries))
+    """The same answer for one Euclidean descriptor, sooner: 8-bit products rule out almost every image."""
+    for rows in blocks(len(heaps), _QUERIES_A_PASS):
+        heaps[rows] = _search(space, queries, np.arange(rows.start, rows.stop), heaps.shape[1], _CAUTION)

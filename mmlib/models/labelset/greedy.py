@@ -30,8 +30,7 @@ def _add(likelihood: np.ndarray, gram: np.ndarray, posterior: np.ndarray, overla
         posterior[j] *= likelihood[j]
         evidence += posterior[j]
         overlap[j] += gram[j]
-    for j in range(len(posterior)):
-        posterior[j] /= evidence
+    posterior *= 1 / evidence
 
 
 @njit(cache=True, nogil=True)
@@ -51,7 +50,15 @@ def choose(
     """Fill ``chosen`` (images x steps) with the labels added to the sets ``taken``, which grow in place."""
     m = len(prior)
     posterior, overlap, relevance = np.empty(m), np.empty(m), np.empty(m)
-    candidates = np.empty(m, np.int64)
+    candidates, first_gains = np.empty(m, np.int64), np.zeros(m)
+
+    def gain(s: int, size: int) -> float:
+        if not use_gain:
+            return 1.0
+        if size == 0 and first_gains[s] == 0:  # from the empty set, it is the same for every image
+            first_gains[s] = _gain(likelihood[s], log_likelihood[s], prior)
+        return _gain(likelihood[s], log_likelihood[s], posterior) if size else first_gains[s]
+
     for i in range(len(votes)):
         vote, count, size, squared = votes[i], 0, 0, 0.0
         for s in range(m):
@@ -78,7 +85,7 @@ def choose(
                     if vote[s] < bar:
                         following = max(following, vote[s])
                     elif relevance[s] < 0 and vote[s] > top:
-                        relevance[s] = vote[s] * (_gain(likelihood[s], log_likelihood[s], posterior) if use_gain else 1)
+                        relevance[s] = vote[s] * gain(s, size)
                         top = max(top, relevance[s])
                 bar = following
 
@@ -88,7 +95,7 @@ def choose(
                 s = candidates[c]
                 fit = (1 - weight) * overlap[s] * inverse / lengths[s]
                 if relevance[s] < 0 and weight * (vote[s] / top) + fit > best:
-                    relevance[s] = vote[s] * (_gain(likelihood[s], log_likelihood[s], posterior) if use_gain else 1)
+                    relevance[s] = vote[s] * gain(s, size)
                 if relevance[s] >= 0 and weight * (relevance[s] / top) + fit > best:
                     best, place, label = weight * (relevance[s] / top) + fit, c, s
             if count:
@@ -105,4 +112,5 @@ def choose(
             if label >= 0:
                 taken[i, label] = 1
                 size, squared = size + 1, squared + 2 * overlap[label] + gram[label, label]
-                _add(likelihood[label], gram[label], posterior, overlap)
+                if step + 1 < chosen.shape[1]:
+                    _add(likelihood[label], gram[label], posterior, overlap)

@@ -88,8 +88,9 @@ class RWLabel(WeightedAnnotator):
         members = (self.tags_ / np.maximum(self.frequency_, 1)).T.astype(np.float32)
         spread = np.zeros((self.n_tags_, self.n_tags_), np.float32)
         for view, weight in zip(self.space_.descriptors, self.space_.weights, strict=True):
-            norms, means = np.einsum("ij,ij->i", view.points, view.points), members @ view.points
-            variance = float(norms.mean() - np.square(view.points.mean(axis=0)).sum())
+            points = view.rows(slice(None))
+            norms, means = np.einsum("ij,ij->i", points, points), members @ points
+            variance = float(norms.mean() - np.square(points.mean(axis=0)).sum())
             if variance > 0:
                 moments = members @ norms
                 spread += (np.add.outer(moments, moments) - 2 * (means @ means.T)) * np.float32(weight / (2 * variance))
