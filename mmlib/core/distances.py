@@ -10,6 +10,7 @@ single descriptor. The distance is the mean over descriptors, each divided by it
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 
 import numpy as np
 from numba import njit
@@ -115,6 +116,11 @@ class _Descriptor:
         points = self._points[rows]
         return points if self._centred else np.ascontiguousarray((points - self.centre)[:, self.used])
 
+    def part(self, rows: np.ndarray) -> _Descriptor:
+        part = copy(self)
+        part._points, part.norms, part._centred = self.rows(rows), self.norms[rows], True
+        return part
+
     def place(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._place(embed(block, self.metric))
 
@@ -138,6 +144,12 @@ class Space:
         self.descriptors = [_Descriptor(block, metric) for block, metric in split_views(X, views)]
         count = len(self.descriptors)
         self.weights = np.full(count, 1 / count) if weights is None else np.asarray(weights, dtype=np.float64)
+
+    def part(self, rows: np.ndarray) -> Space:
+        """Some of the training images, under the same distance."""
+        part = copy(self)
+        part.descriptors = [view.part(rows) for view in self.descriptors]
+        return part
 
     def __len__(self) -> int:
         return len(self.descriptors[0].norms)

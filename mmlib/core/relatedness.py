@@ -6,17 +6,21 @@ lets chapter 4 doubt an assigned one.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
+from mmlib.core.cells import Cells
 from mmlib.core.cooccurrence import cooccurrence, jaccard
-from mmlib.core.distances import Space
+from mmlib.core.distances import QUERY_BLOCK, Space
 from mmlib.core.neighbours import Nearest, Neighbours
-from mmlib.core.threads import thread_map
+from mmlib.core.threads import blocks, thread_map
 
 REVERSE_NEIGHBOURS = 5
+APPROXIMATE_FROM = 50_000  # training images
+_CELLS_A_STEP = 128
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,12 @@ class Relatedness:
     semantic: np.ndarray
     #: The mean reciprocal rank at which images with the tag have this image among their five neighbours.
     reverse: np.ndarray
+
+
+class _Pass(NamedTuple):
+    visuals: list[np.ndarray]  #: for each tagging, images x tags: the distance to the nearest other image with the tag
+    neighbours: Neighbours
+    largest: float
 
 
 @njit(cache=True, nogil=True)
@@ -70,11 +80,10 @@ def reverse_relatedness(neighbours: Neighbours, Y: np.ndarray) -> np.ndarray:
     return weighted / np.maximum(votes, 1)
 
 
-def relatedness(space: Space, tag_matrices: Sequence[np.ndarray]) -> list[Relatedness]:
-    """The parts of relatedness for several taggings of the images in ``space``, from one distance pass."""
-    taggings = [sparse.csr_array(Y) for Y in tag_matrices]
-    visuals = [np.empty(Y.shape, np.float32) for Y in taggings]
-    nearest = Nearest(len(space), min(REVERSE_NEIGHBOURS, len(space) - 1))
+def _distance_pass(space: Space, taggings: Sequence[sparse.csr_array], n: int) -> _Pass:
+    """The first ``n`` images of ``space`` against all the others."""
+    visuals = [np.empty((n, Y.shape[1]), np.float32) for Y in taggings]
+    nearest = Nearest(n, min(REVERSE_NEIGHBOURS, len(space) - 1))
 
     def scan(block: slice) -> float:
         # Non-negative floats order as their bits do, and an integer minimum vectorises.
@@ -91,11 +100,45 @@ def relatedness(space: Space, tag_matrices: Sequence[np.ndarray]) -> list[Relate
             visual[block] = found.T
         return float(largest)
 
-    largest = max(thread_map(scan, space.query_blocks(None))) or 1.0
-    neighbours = nearest.result()
+    largest = max(thread_map(scan, blocks(n, QUERY_BLOCK)))
+    return _Pass(visuals, nearest.result(), largest)
+
+
+def _cell_passes(space: Space, taggings: Sequence[sparse.csr_array]) -> _Pass:
+    """Each cell's images against its partners only."""
+    cells, by_tag, n = Cells(space), [Y.tocsc() for Y in taggings], len(space)
+    visuals = [np.empty(Y.shape, np.float32) for Y in taggings]
+    found = Neighbours(np.empty((n, REVERSE_NEIGHBOURS), np.int64), np.empty((n, REVERSE_NEIGHBOURS), np.float32))
+
+    def scan(cell: tuple[np.ndarray, np.ndarray]) -> float:
+        own, partners = cell
+        rows = np.r_[own, np.setdiff1d(partners, own, assume_unique=True)]
+        part = _distance_pass(space.part(rows), [Y[rows] for Y in taggings], len(own))
+        for visual, distances in zip(visuals, part.visuals, strict=True):
+            visual[own] = distances
+        found.indices[own], found.distances[own] = rows[part.neighbours.indices], part.neighbours.distances
+        return part.largest
+
+    largest = 0.0
+    for some in blocks(len(cells.members), _CELLS_A_STEP):
+        pairs = zip(cells.members[some], cells.partners(some, by_tag), strict=True)
+        largest = max([largest, *thread_map(scan, (pair for pair in pairs if len(pair[0])))])
+    return _Pass(visuals, found, largest)
+
+
+def relatedness(space: Space, tag_matrices: Sequence[np.ndarray]) -> list[Relatedness]:
+    """The parts of relatedness for several taggings of the images in ``space``, from one distance pass.
+
+    From ``APPROXIMATE_FROM`` images, each is compared with the partners of its cell, and not with all the others.
+    """
+    taggings = [sparse.csr_array(Y) for Y in tag_matrices]
+    exact = len(space) < APPROXIMATE_FROM
+    visuals, neighbours, largest = (
+        _distance_pass(space, taggings, len(space)) if exact else _cell_passes(space, taggings)
+    )
     for visual in visuals:
         visual[np.isinf(visual)] = np.nan
-        np.subtract(1, visual / np.float32(largest), out=visual)
+        np.subtract(1, visual / np.float32(largest or 1), out=visual)
     return [
         Relatedness(visual, semantic_relatedness(Y), reverse_relatedness(neighbours, Y))
         for visual, Y in zip(visuals, tag_matrices, strict=True)
