@@ -1,19 +1,27 @@
-"""The topic models against tomotopy's collapsed Gibbs sampler for LDA, at 80 topics on Corel 5K.
+"""corrLDA against scikit-learn's NMF and tomotopy's Gibbs sampler, to one held-out perplexity, on Corel 5K.
 
-Both sides see nine tenths of the training images' tokens and are judged by the perplexity of the other tenth.
-Ours also fits the tags, and its time includes inferring each image's proportions afresh.
+All see nine tenths of the training images' tokens and are judged on the other tenth. The goals are the perplexities
+that NMF has after 50 iterations, and after its default 200. The others are timed for the fewest steps that reach them.
+Ours also fits the tags. Its momentum was chosen on LabelMe.
 """
 
+import warnings
+from functools import partial
+
 import numpy as np
+from sklearn.decomposition import NMF
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
 
 import mmlib
 from benchmarks.harness import Comparison, measure
 from mmlib.core.perplexity import hold_out, surprise
 from mmlib.core.threads import thread_count
 
-TOPICS, SWEEPS = 80, 400
-#: The default of 10 suits annotation. Matching the sampler on codewords takes a longer start.
-START_ITER = 100
+TOPICS = (40, 80, 200)
+LADDER = (10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200)
+MOMENTUM, SMOOTHING = 0.9, 0.02
+SWEEPS_A_SAMPLE, MOST_SAMPLES = 5, 80
 QUALITY = "held-out codeword perplexity"
 
 
@@ -24,38 +32,63 @@ def _data():
     def judge(probabilities):
         return round(float(np.exp(np.average(surprise(probabilities, held), weights=held.sum(axis=1)))), 1)
 
-    return seen, data.train.tags, judge
+    return seen.astype(np.float32), data.train.tags, judge
 
 
-def _ours(name):
+def _ours(n_topics, goal):
     seen, tags, judge = _data()
-    model = getattr(mmlib, name)
-    model(2).fit(seen[:20], tags[:20])
-    return lambda: model(TOPICS, start_iter=START_ITER).fit(seen, tags).codeword_probabilities(seen), judge
+
+    def fit(steps):
+        model = mmlib.CorrLDA(n_topics, start_iter=steps, n_iter=1, momentum=MOMENTUM).fit(seen, tags)
+        return model.proportions_ @ model.topics_
+
+    return partial(fit, next((steps for steps in LADDER if judge(fit(steps)) <= goal), LADDER[-1])), judge
 
 
-def _tomotopy():
+def _nmf(n_topics, steps):
+    seen, _, judge = _data()
+    warnings.simplefilter("ignore", ConvergenceWarning)
+
+    def fit():
+        model = NMF(n_topics, solver="mu", beta_loss="kullback-leibler", max_iter=steps, tol=0, random_state=0)
+        fitted = normalize(model.fit_transform(seen) @ model.components_, "l1")
+        return (1 - SMOOTHING) * fitted + SMOOTHING * seen.sum(axis=0) / seen.sum()
+
+    return fit, judge
+
+
+def _tomotopy(n_topics, goal):
+    """The prediction is the mean over the later half of the samples. Only the sweeps are timed."""
     import tomotopy
 
     seen, _, judge = _data()
-    model, codewords = tomotopy.LDAModel(k=TOPICS, seed=0), np.arange(seen.shape[1]).astype(str)
-    for row in seen.astype(int):
-        model.add_doc(np.repeat(codewords, row).tolist())
+    codewords = np.arange(seen.shape[1]).astype(str)
 
-    def perplexity(_):
-        topics = np.full((TOPICS, len(codewords)), 1e-9)
-        topics[:, [int(word) for word in model.used_vocabs]] = [model.get_topic_word_dist(k) for k in range(TOPICS)]
-        return judge(np.array([document.get_topic_dist() for document in model.docs]) @ topics)
+    def chain():
+        model = tomotopy.LDAModel(k=n_topics, seed=0)
+        for row in seen.astype(int):
+            model.add_doc(np.repeat(codewords, row).tolist())
+        return model
 
-    return lambda: model.train(SWEEPS, workers=thread_count()), perplexity
+    model, samples = chain(), []
+    while len(samples) < MOST_SAMPLES:
+        model.train(SWEEPS_A_SAMPLE, workers=thread_count())
+        topics = np.full((n_topics, len(codewords)), 1e-9, np.float32)
+        topics[:, np.array(model.used_vocabs, int)] = [model.get_topic_word_dist(k) for k in range(n_topics)]
+        samples.append(np.array([document.get_topic_dist() for document in model.docs]) @ topics)
+        if (reached := judge(np.mean(samples[len(samples) // 2 :], axis=0))) <= goal:
+            break
+    return partial(chain().train, SWEEPS_A_SAMPLE * len(samples), workers=thread_count()), lambda _: reached
 
 
 def comparisons() -> list[Comparison]:
-    sampler, peer = measure(_tomotopy), f"tomotopy LDA, {SWEEPS} sweeps"
-    lda, ctm, binary = (measure(_ours, name) for name in ("CorrLDA", "CorrCTM", "SCTMBin"))
-    job = f"{TOPICS} topics on Corel 5K"
-    return [
-        Comparison(f"corrLDA, {job}", peer, QUALITY, lda, sampler, target=10),
-        Comparison(f"corrCTM, {job}", peer, QUALITY, ctm, sampler, target=5),
-        Comparison(f"sCTM-bin, {job}", "mmlib's corrCTM", QUALITY, binary, ctm, target=1 / 3),
-    ]
+    found = []
+    for n_topics in TOPICS:
+        job = f"corrLDA, {n_topics} topics on Corel 5K"
+        for steps in (50, 200):
+            nmf = measure(_nmf, n_topics, steps)
+            lda = measure(_ours, n_topics, nmf.quality)
+            found.append(Comparison(job, f"scikit-learn KL-NMF, {steps} iterations", QUALITY, lda, nmf, target=4))
+        sampler = measure(_tomotopy, n_topics, nmf.quality)
+        found.append(Comparison(job, "tomotopy LDA, samples averaged", QUALITY, lda, sampler, target=20))
+    return found

@@ -135,3 +135,14 @@ def test_bad_settings_are_named(model, message, tagged):
 def test_bad_counts_are_refused(factor, message, tagged):
     with pytest.raises(ValueError, match=message):
         CorrLDA(3).fit(factor * tagged[0], tagged[1])
+
+
+def test_momentum_fits_the_codewords_as_well_as_twice_the_plain_steps(rng):
+    X = rng.multinomial(300, rng.dirichlet(np.full(10, 0.3), 300) @ rng.dirichlet(np.full(60, 0.3), 10))
+    Y = rng.random((300, 4)) < 0.4
+
+    def likelihood(steps, momentum):
+        model = CorrLDA(10, start_iter=steps, n_iter=1, momentum=momentum).fit(X, Y)
+        return np.sum(X * np.log(model.proportions_ @ model.topics_))
+
+    assert likelihood(20, 0.9) > likelihood(40, 0) > likelihood(20, 0)

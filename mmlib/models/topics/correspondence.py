@@ -93,10 +93,11 @@ class Correspondence:
     def start(self, batches: list[Batch]) -> None:
         """Fit β to the visual topics, by the EM of a mixture whose weights z̄ are known."""
         shares = distributions(np.vstack([batch.topic_counts for batch in batches]), 0)
-        tags = np.vstack([batch.tags for batch in batches]).astype(np.float32)
-        self.table = distributions(shares.T @ tags, self.pseudo_count)
+        carriers = [shares[tag] for tag in np.vstack([batch.tags for batch in batches]).T == 1]
+        self.table = distributions(np.column_stack([rows.sum(axis=0) for rows in carriers]), self.pseudo_count)
         for _ in range(20):
-            self.table = distributions(self.table * (shares.T @ (tags / (shares @ self.table))), self.pseudo_count)
+            gains = [(1 / (rows @ word)) @ rows for rows, word in zip(carriers, self.table.T.copy(), strict=True)]
+            self.table = distributions(self.table * np.column_stack(gains), self.pseudo_count)
 
     def e_step(self, batches: list[Batch], topics: np.ndarray, prior: Prior) -> float:
         """Improve φ. Returns the bound's terms that hold codewords and words, with entropy."""

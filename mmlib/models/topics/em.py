@@ -35,18 +35,22 @@ class TopicModel(Annotator):
     the codewords far outnumber the words, so a longer run fits the pictures better but need not tag better.
 
     Attributes: ``topics_`` (π, topics x codewords), ``prior_`` (see ``priors``), ``words_`` (its ``table`` is
-    topics x tags) and ``history_``, the bound after each E-step, penalties included. It never falls.
+    topics x tags), ``proportions_`` (E[θ] of each training image that has tokens) and ``history_``, the bound after
+    each E-step, penalties included. It never falls.
     """
 
     _non_negative = True
     _prior: type[Prior]
 
-    def __init__(self, n_topics: int, init: str, start_iter: int, n_iter: int, random_state: int | None) -> None:
+    def __init__(
+        self, n_topics: int, init: str, start_iter: int, n_iter: int, random_state: int | None, momentum: float
+    ) -> None:
         self.n_topics = n_topics
         self.init = init
         self.start_iter = start_iter
         self.n_iter = n_iter
         self.random_state = random_state
+        self.momentum = momentum
 
     def _word_model(self) -> Correspondence | Regression:
         raise NotImplementedError
@@ -55,11 +59,13 @@ class TopicModel(Annotator):
         """Set every parameter, and return the state that the steps work on.
 
         The first topics come from the ``init="tags"`` or are ``"random"``, and ``start_iter`` visual-only iterations
-        improve them. Images without tokens are left out, as the model cannot generate words for them.
+        improve them, sped up by ``momentum``. Images without tokens are left out, as the model cannot generate words
+        for them.
         """
         check_number("n_topics", self.n_topics, 2, MAX_TOPICS, integer=True)
         check_number("n_iter", self.n_iter, 0, integer=True)
         check_number("start_iter", self.start_iter, 1, integer=True)
+        check_number("momentum", self.momentum, 0, 0.99)
         check_choice("init", self.init, FIRST_TOPICS)
         words = self._word_model()
         X, Y = self._fit_inputs(X, Y)
@@ -70,7 +76,7 @@ class TopicModel(Annotator):
         X, Y = X[used], Y[used]
         batches = [Batch(X[rows], Y[rows]) for rows in blocks(len(X), _BATCH)]
         first = FIRST_TOPICS[self.init](X, Y, self.n_topics, check_random_state(self.random_state))
-        self.topics_ = visual_em(batches, first, self.start_iter)
+        self.topics_ = visual_em(batches, first, self.start_iter, self.momentum)
         self.prior_, self.words_ = self._prior(self.n_topics), words
         for batch in batches:
             batch.q = self.prior_.start(batch.topic_counts)
@@ -105,6 +111,7 @@ class TopicModel(Annotator):
         for _ in range(self.n_iter):
             self.e_step(batches)
             self.m_step(batches)
+        self.proportions_ = np.vstack([self.prior_.proportions(batch.q) for batch in batches], dtype=np.float32)
         return self
 
     def _infer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -23,8 +23,9 @@ class _CorrespondenceModel(TopicModel):
         start_iter: int = 10,
         n_iter: int = 10,
         random_state: int | None = 0,
+        momentum: float = 0.0,
     ) -> None:
-        super().__init__(n_topics, init, start_iter, n_iter, random_state)
+        super().__init__(n_topics, init, start_iter, n_iter, random_state, momentum)
         self.smoothing = smoothing
         self.links = links
 
@@ -43,8 +44,9 @@ class _RegressionModel(TopicModel):
         start_iter: int = 10,
         n_iter: int = 10,
         random_state: int | None = 0,
+        momentum: float = 0.0,
     ) -> None:
-        super().__init__(n_topics, init, start_iter, n_iter, random_state)
+        super().__init__(n_topics, init, start_iter, n_iter, random_state, momentum)
         self.ridge = ridge
 
     def _word_model(self) -> Regression:

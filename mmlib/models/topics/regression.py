@@ -35,7 +35,7 @@ class _Logits:
         self.xi = np.sqrt((1 - self.noise) * self.mean**2 + self.noise * (weights**2 @ self.shares.T) + 1e-8)
 
     def terms(self) -> np.ndarray:
-        return self.signs * self.mean - self.xi / 2 - np.log1p(np.exp(-np.minimum(self.xi, 50)))
+        return self.signs * self.mean - self.xi / 2 - np.log(1 + np.exp(-np.minimum(self.xi, 50)))
 
     def slopes(self) -> tuple[np.ndarray, np.ndarray]:
         """Each term's derivatives with respect to E[x], and to -z̄·weights²."""
@@ -93,7 +93,8 @@ class Regression:
             linear, quadratic = now.slopes()
             from_noise = 2 * quadratic @ now.shares
             gradient = linear @ now.shares - from_noise * weights - self._shrinkage(weights)
-            variances = 1 / (2 + 2 * np.cosh(np.minimum(now.xi, 50)))
+            odds = np.exp(-np.minimum(now.xi, 50))
+            variances = odds / (1 + odds) ** 2
 
             def curvature(x: np.ndarray) -> np.ndarray:
                 return (variances * (x @ now.shares.T)) @ now.shares + from_noise * x + self._shrinkage(x)

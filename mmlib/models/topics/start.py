@@ -6,6 +6,8 @@ from sklearn.preprocessing import normalize
 from mmlib.core.threads import thread_map
 from mmlib.models.topics.tokens import PSEUDO_COUNT, Assignment, Batch, distributions
 
+_MOST_STEP = 0.7  # in logarithms: about a doubling
+
 
 def tagged_topics(counts: np.ndarray, tags: np.ndarray, n_topics: int, random: np.random.RandomState) -> np.ndarray:
     """Topics x codewords: for each topic, the mean histogram of the images tagged like one random image.
@@ -28,19 +30,31 @@ def random_topics(counts: np.ndarray, tags: np.ndarray, n_topics: int, random: n
 FIRST_TOPICS = {"tags": tagged_topics, "random": random_topics}
 
 
-def visual_em(batches: list[Batch], topics: np.ndarray, n_iter: int) -> np.ndarray:
+def _carried(new: np.ndarray, last: np.ndarray, momentum: float) -> np.ndarray:
+    """``new``, moved on by a share of its step from ``last``. The step is in logarithms, so nothing turns negative."""
+    if not momentum:
+        return new
+    return new * np.exp(np.float32(momentum) * np.clip(np.log(new / last), -_MOST_STEP, _MOST_STEP))
+
+
+def visual_em(batches: list[Batch], topics: np.ndarray, n_iter: int, momentum: float = 0.0) -> np.ndarray:
     """Improve ``topics`` from the pictures alone, leaving each batch's ``topic_counts`` to match.
 
-    Each image's proportions are a point estimate here, so an iteration is just three matrix products.
+    Each image's proportions are a point estimate here, so an iteration is just three matrix products. EM takes many
+    small steps in one direction. With ``momentum``, each starts from a little further along it (Nesterov's method).
     """
     for batch in batches:
-        batch.topic_counts = np.ones((len(batch.counts), len(topics)), np.float32)
+        batch.topic_counts = batch.q = np.ones((len(batch.counts), len(topics)), np.float32)
 
     def sweep(batch: Batch) -> np.ndarray:
-        assignment = Assignment(batch.counts, topics, np.log(batch.topic_counts + PSEUDO_COUNT))
-        batch.topic_counts = assignment.topic_counts
+        weights = batch.topic_counts + PSEUDO_COUNT
+        assignment = Assignment(batch.counts, ahead, np.log(_carried(weights, batch.q, carry)))
+        batch.topic_counts, batch.q = assignment.topic_counts, weights
         return assignment.codeword_counts()
 
-    for _ in range(n_iter):
-        topics = distributions(np.sum(thread_map(sweep, batches), axis=0), PSEUDO_COUNT)
+    last = topics
+    for done in range(n_iter):
+        carry = momentum if done > 1 else 0
+        ahead = distributions(_carried(topics, last, carry), 0) if carry else topics
+        last, topics = topics, distributions(np.sum(thread_map(sweep, batches), axis=0), PSEUDO_COUNT)
     return topics
