@@ -37,7 +37,9 @@ class Risk:
         self.search = sets.most_violated_flat if R is None else sets.most_violated_image
         self.losses = Y if R is None else sets.image_losses(R, self.sizes)
         self.blocks = blocks(len(X), _BLOCK)
+        self.given = sparse.csr_array(Y.view(bool)).astype(np.uint8)
         self.evaluations = 0
+        self._violations: dict[bytes, tuple[float, np.ndarray]] = {}  # they do not depend on the latent tags
 
     def _joint_features(self, rows: slice, chosen: sparse.csr_array) -> np.ndarray:
         """Phi of Eq. 3.3, summed over a block of images."""
@@ -53,7 +55,7 @@ class Risk:
 
         chosen, features = zip(*thread_map(fill, self.blocks), strict=True)
         self.completed_features = sum(features)
-        return (sparse.vstack(chosen) - sparse.csr_array(self.Y)).astype(np.uint8)
+        return (sparse.vstack(chosen) - self.given).astype(np.uint8)
 
     def __call__(self, w: np.ndarray) -> tuple[float, np.ndarray]:
         """The risk and its gradient (Eqs. 3.13 and 3.14 without the penalty)."""
@@ -64,9 +66,12 @@ class Risk:
             chosen, totals = self.search(self.X[rows] @ W, self.losses[rows], self.sizes[rows])
             return totals.sum(), self._joint_features(rows, chosen)
 
-        totals, features = zip(*thread_map(violate, self.blocks), strict=True)
-        value = float(sum(totals) - w @ self.completed_features)
-        return value / len(self.X), (np.sum(features, axis=0) - self.completed_features) / len(self.X)
+        if (key := w.astype(np.float32).tobytes()) not in self._violations:
+            totals, features = zip(*thread_map(violate, self.blocks), strict=True)
+            self._violations[key] = sum(totals), np.sum(features, axis=0)
+        total, violating = self._violations[key]
+        value = float(total - w @ self.completed_features)
+        return value / len(self.X), (violating - self.completed_features) / len(self.X)
 
 
 class StructuredSVM(LinearAnnotator):
