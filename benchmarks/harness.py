@@ -24,14 +24,14 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One row of the peers' table. ``target`` is the speed-up that we aim for."""
+    """One row of the peers' table. ``target`` is the speed-up that we aim for; None aims at quality."""
 
     job: str
     peer: str
     quality: str  # what the two quality figures are
     ours: Measurement
     theirs: Measurement
-    target: float = 2.0
+    target: float | None = 2.0
 
 
 def _peak_mb() -> float:

@@ -79,11 +79,37 @@ def test_two_scales_are_the_mean_of_two_gaussian_kernels(rng):
     np.testing.assert_allclose(ridge.scores(new.astype("f4"), ridge.solve(Y)[0]), expected, atol=1e-4)
 
 
+def test_power_one_is_the_exponential_kernel(rng):
+    points, new, Y = rng.normal(0, 0.5, (30, 3)), rng.normal(0, 0.5, (5, 3)), rng.random((30, 2))
+
+    def kernel(rows):
+        return np.exp(0.01 - np.hypot(cdist(rows, points), 0.01))
+
+    ridge = LeaveOneOutRidge(points.astype("f4"), 0.2, power=1)
+    expected = KernelRidge(alpha=0.2, kernel="precomputed").fit(kernel(points), Y).predict(kernel(new))
+    np.testing.assert_allclose(ridge.scores(new.astype("f4"), ridge.solve(Y)[0]), expected, atol=1e-4)
+
+
+def test_the_sharp_kernel_is_chosen_and_solved_exactly_where_close_matches_matter(rng, monkeypatch):
+    monkeypatch.setattr("mmlib.models.kernel.annotator._LANDMARKS", 100)
+    X, _, Y = simulated(rng, 400)
+    smooth = KernelAnnotator().fit(X, Y)
+    assert smooth.power_ == 2 and not smooth.ridge_.exact
+
+    scene = rng.integers(400, size=1500)  # shots of a scene share its tags, which its looks barely foretell
+    X, Y = X[scene] + rng.normal(0, 0.03, (1500, X.shape[1])), (Y ^ (rng.random(Y.shape) < 0.2))[scene]
+    sharp, wide = (KernelAnnotator(power=power).fit(X[:1200], Y[:1200]) for power in (None, 2))
+    sharp_error, wide_error = (np.square(one.predict_proba(X[1200:]) - Y[1200:]).mean() for one in (sharp, wide))
+    assert sharp.power_ == 1 and sharp.ridge_.exact and sharp_error < wide_error / 2
+    assert not KernelAnnotator(n_landmarks=50).fit(X, Y).ridge_.exact
+
+
+@pytest.mark.parametrize("power", [1, 2])
 @pytest.mark.parametrize("narrow", [0, 0.5])
-def test_the_tuning_gradient_agrees_with_finite_differences(rng, narrow):
+def test_the_tuning_gradient_agrees_with_finite_differences(rng, narrow, power):
     distances = np.array([cdist(x, x, "sqeuclidean") for x in rng.normal(0, 0.4, (2, 20, 3))], np.float32)
     Y, theta = rng.random((20, 3)).round().astype("f4"), np.array([0.2, -0.5, -1.0])
-    error = partial(loo_error, distances=distances, Y=Y, narrow=narrow)
+    error = partial(loo_error, distances=distances, Y=Y, narrow=narrow, power=power)
     slopes = [(error(theta + h)[0] - error(theta - h)[0]) / 0.04 for h in 0.02 * np.eye(3)]
     np.testing.assert_allclose(error(theta)[1], slopes, rtol=0.01, atol=0.002)
 
@@ -162,7 +188,7 @@ def test_tiny_and_identical_collections_give_probabilities(rng, n, alike):
         assert proba.shape == Y.shape and ((proba >= 0) & (proba <= 1)).all()
 
 
-@pytest.mark.parametrize("setting", [{"gamma": 0}, {"alpha": -1}, {"balance": 2}, {"n_landmarks": 0.5}])
+@pytest.mark.parametrize("setting", [{"gamma": 0}, {"alpha": -1}, {"balance": 2}, {"n_landmarks": 0.5}, {"power": 3}])
 def test_a_bad_setting_is_named(tagged, setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         KernelAnnotator(**setting).fit(*tagged)

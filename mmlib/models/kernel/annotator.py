@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from mmlib.core.checks import check_features, check_number, check_tags
+from mmlib.core.checks import check_choice, check_features, check_number, check_tags
 from mmlib.core.distances import Views
 from mmlib.core.groups import leaders
 from mmlib.core.metrics import ratio
@@ -17,25 +17,29 @@ from mmlib.models.kernel.calibration import Calibration
 from mmlib.models.kernel.context import kindred_votes
 from mmlib.models.kernel.gaussian import Scaling
 from mmlib.models.kernel.ridge import LeaveOneOutRidge
-from mmlib.models.kernel.tuning import tune
+from mmlib.models.kernel.tuning import SAMPLE, neighbourhoods, tune
 
-_TUNING_IMAGES = 1000
+_LANDMARKS = 5000
+_MOST_EXACT = 20_000  # one float32 matrix of 1.6 GB
 _CONTEXT_SHARE = 0.25
 
 
 class KernelAnnotator(Annotator):
     """Kernel ridge regression, tuned and calibrated on its own leave-one-out scores.
 
-    The kernel is ``exp(-sum of gamma_v d_v^2)`` over the descriptors v in ``views``, and ``alpha`` is the
-    ridge. Left at None, the gammas and alpha minimise the leave-one-out error of up to 1,000 training images.
-    The solution is exact up to ``n_landmarks`` images, and of that rank beyond. A share ``narrow`` of the kernel
-    is half as wide, which gives the very nearest images more say.
+    The kernel is ``exp(-d^power)``, where d² sums ``gamma_v d_v²`` over the descriptors v in ``views``, and ``alpha``
+    is the ridge. Power 2 is the Gaussian. Power 1 has a sharp peak, for features on which only close matches mean
+    much. Left at None, these settings minimise the leave-one-out error of up to 1,000 training images; a given
+    ``gamma`` is the Gaussian's. A share ``narrow`` of the kernel is narrower: its fourth power.
+
+    The solution is exact up to ``n_landmarks`` images, and of that rank beyond. None means 5,000, except that
+    power 1, whose peak landmarks would lose, is solved exactly up to 20,000 images.
 
     ``decision_function`` is a tag's probability minus ``balance`` times its expected F1. At 0.5 that aims at
     per-label F1, and spends spare places on unlikely tags. At 0 it gives the likeliest tags, which suits people.
 
-    Fitted: ``gammas_``, ``alpha_``, ``calibration_``, ``expected_f1_`` (one a tag), and ``loo_ridge_``, the
-    training images x tags leave-one-out scores before calibration.
+    Fitted: ``gammas_``, ``power_``, ``alpha_``, ``calibration_``, ``expected_f1_`` (one a tag), and ``loo_ridge_``,
+    the training images x tags leave-one-out scores before calibration.
     """
 
     def __init__(
@@ -45,8 +49,9 @@ class KernelAnnotator(Annotator):
         alpha: float | None = None,
         balance: float = 0.5,
         narrow: float = 0.0,
-        n_landmarks: int = 5000,
+        n_landmarks: int | None = None,
         random_state: int | None = 0,
+        power: int | None = None,
     ) -> None:
         self.views = views
         self.gamma = gamma
@@ -55,6 +60,7 @@ class KernelAnnotator(Annotator):
         self.narrow = narrow
         self.n_landmarks = n_landmarks
         self.random_state = random_state
+        self.power = power
 
     def fit(self, X: Any, Y: Any, targets: Any = None, groups: Any = None) -> Self:
         """``targets`` (images x tags, real numbers) may stand in for Y in the regression, though not in calibration.
@@ -63,7 +69,9 @@ class KernelAnnotator(Annotator):
         """
         check_number("balance", self.balance, 0, 1)
         check_number("narrow", self.narrow, 0, 1)
-        check_number("n_landmarks", self.n_landmarks, 1, integer=True)
+        check_choice("power", self.power, (None, 1, 2))
+        if self.n_landmarks is not None:
+            check_number("n_landmarks", self.n_landmarks, 1, integer=True)
         for name in ("gamma", "alpha"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), strict=True)
@@ -76,16 +84,20 @@ class KernelAnnotator(Annotator):
             raise ValueError(f"groups must have one label for each of the {len(X)} images, and two different ones.")
         shuffled = check_random_state(self.random_state).permutation(len(X))
         distinct = shuffled if self.groups_ is None else shuffled[leaders(self.groups_[shuffled])]
-        sample, landmarks = distinct[:_TUNING_IMAGES], shuffled[: self.n_landmarks]
         self.scaling_ = Scaling(X, self.views)
-        self.gammas_, self.alpha_ = tune(
-            self.scaling_.parts(X[sample]), targets[sample], self.gamma, self.alpha, self.narrow
-        )
-        points = self.scaling_.points(X, self.gammas_)
-        self.ridge_ = LeaveOneOutRidge(points, self.alpha_, landmarks if len(landmarks) < len(X) else None, self.narrow)
+        self._tune(X, targets, distinct[:SAMPLE], self.power)
+        rank = self.n_landmarks or (len(X) if self.power_ == 1 and len(X) <= _MOST_EXACT else _LANDMARKS)
+        if self.power_ == 1 and len(distinct) > SAMPLE and rank >= len(X):
+            self._tune(X, targets, distinct[neighbourhoods(self.scaling_.points(X[distinct], self.gammas_))], 1)
+        points, landmarks = self.scaling_.points(X, self.gammas_), shuffled[:rank] if rank < len(X) else None
+        self.ridge_ = LeaveOneOutRidge(points, self.alpha_, landmarks, self.narrow, self.power_)
         self.weights_, self.loo_ridge_ = self.ridge_.solve(targets, self.groups_)
         self.calibration_ = Calibration(self.loo_ridge_, Y)
         return self._adopt(Y.copy())
+
+    def _tune(self, X: np.ndarray, targets: np.ndarray, rows: np.ndarray, power: int | None) -> None:
+        parts = self.scaling_.parts(X[rows])
+        self.gammas_, self.alpha_, self.power_ = tune(parts, targets[rows], self.gamma, self.alpha, self.narrow, power)
 
     def add_tags(self, Y: Any) -> Self:
         """Learn further tags (training images x new tags). The scores of the earlier tags stay as they are."""

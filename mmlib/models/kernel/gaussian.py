@@ -1,8 +1,10 @@
-"""A Gaussian kernel over several descriptors. See notebook 07."""
+"""A Gaussian or exponential kernel over several descriptors. See notebook 07."""
 
 import numpy as np
 
 from mmlib.core.distances import Views, euclidean_parts
+
+_ROUNDED = 1e-4  # blunts the root at 0, where it would magnify the rounding errors of float32
 
 
 def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
@@ -12,6 +14,21 @@ def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     squared += np.einsum("ij,ij->i", A, A)[:, None]
     squared += np.einsum("ij,ij->i", B, B)
     return squared
+
+
+def exponent(squared: np.ndarray, power: int) -> np.ndarray:
+    """The distance to the ``power`` 1 or 2, in the place of its square."""
+    if power == 1:
+        np.maximum(squared, 0, out=squared)
+        squared += _ROUNDED
+        np.sqrt(squared, out=squared)
+        squared -= _ROUNDED**0.5
+    return squared
+
+
+def exponent_slope(squared: np.ndarray, power: int) -> np.ndarray | float:
+    """The derivative of ``exponent``."""
+    return 0.5 / np.sqrt(np.maximum(squared, 0) + _ROUNDED) if power == 1 else 1.0
 
 
 def gaussian(squared: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ class KernelRetrieval(Retriever):
         X, T, Y = self._fit_inputs(X, T, Y)
         self.exclusive_ = bool((Y.sum(axis=1) == 1).all())
         shared: dict[str, Any] = {
+            "power": 2,
             "narrow": self.narrow,
             "n_landmarks": self.n_landmarks,
             "random_state": self.random_state,

@@ -9,7 +9,7 @@ from scipy.linalg import blas, lapack
 from mmlib.core.checks import check_size
 from mmlib.core.groups import members
 from mmlib.core.threads import blocks, thread_count, thread_map
-from mmlib.models.kernel.gaussian import gaussian, squared_distances, two_scales
+from mmlib.models.kernel.gaussian import exponent, gaussian, squared_distances, two_scales
 
 _BLOCK = 2048
 _JITTER = 1e-2  # lets the landmarks hold duplicate images
@@ -33,7 +33,7 @@ def _times(triangle: np.ndarray, matrix: np.ndarray, transposed: bool = False) -
 
 
 class LeaveOneOutRidge:
-    """The part of ridge regression with the kernel ``exp(-|a - b|^2)`` that depends on ``points`` alone.
+    """The part of ridge regression with the kernel ``exp(-|a - b|^power)`` that depends on ``points`` alone.
 
     With ``landmarks=None`` the solution is exact. Otherwise it is restricted to the span of those rows
     (Nyström's method), and time and memory grow linearly in the number of points. ``narrow`` is the share of
@@ -41,9 +41,9 @@ class LeaveOneOutRidge:
     """
 
     def __init__(
-        self, points: np.ndarray, alpha: float, landmarks: np.ndarray | None = None, narrow: float = 0.0
+        self, points: np.ndarray, alpha: float, landmarks: np.ndarray | None = None, narrow: float = 0.0, power: int = 2
     ) -> None:
-        self.narrow = narrow
+        self.narrow, self.power = narrow, power
         self.points, self.exact = points, landmarks is None
         self.landmarks = points if landmarks is None else points[landmarks]
         check_size((len(self.landmarks),) * 2, "The kernel matrix")
@@ -54,7 +54,7 @@ class LeaveOneOutRidge:
             self._factorise_low_rank(alpha)
 
     def _kernel(self, points: np.ndarray) -> np.ndarray:
-        return two_scales(gaussian(squared_distances(points, self.landmarks)), self.narrow)
+        return two_scales(gaussian(exponent(squared_distances(points, self.landmarks), self.power)), self.narrow)
 
     def _by_block(
         self, function: Callable[[np.ndarray, slice], np.ndarray], points: np.ndarray
