@@ -77,5 +77,5 @@ def comparisons() -> list[Comparison]:
     job = f"LSLabel's whole prediction, {LABELS:,} labels, {size}"
     return [
         *(Comparison(f"Exact search, {size}", name, quality, ours, theirs) for name, theirs in peers.items()),
-        Comparison(job, f"{faster}, search alone", quality, whole, peers[faster], target=1.0),
+        Comparison(job, f"{faster}, search alone", quality, whole, peers[faster], target=3),
     ]
