@@ -35,7 +35,8 @@ def complaints(empty_cache, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONWARNINGS", "default")  # for the kernel and its workers
 
     def run(path):
-        monkeypatch.delenv("PYTEST_CURRENT_TEST")  # or ipykernel would not pass on what the workers write
+        # Otherwise ipykernel would not pass on what the workers write.
+        monkeypatch.delenv("PYTEST_CURRENT_TEST", raising=False)
         out = tmp_path / "out"
         assert main(["run", str(path), "--out", str(out)]) == 0
         cells = nbformat.read(home(path, out) / path.name, 4).cells
