@@ -94,10 +94,13 @@ class _Descriptor:
         # Centring spares float32 from cancellation. Constant columns then enter through the queries' norms.
         self.centre = np.float32(0) if metric == "manhattan" else points.mean(axis=0, dtype=np.float64).astype("f4")
         used = np.maximum(points.max(axis=0) - self.centre, self.centre - points.min(axis=0)) > 0
-        self.used: np.ndarray | slice = slice(None) if used.all() else np.flatnonzero(used)
-        self.norms = np.concatenate([self._place(points[rows])[1] for rows in blocks(len(points), TILE_ROWS)])
+        self.used = None if used.all() else np.flatnonzero(used)
         self._centred = len(points) < LARGE
-        self._points = self._place(points)[0] if self._centred else points
+        if self._centred:
+            self._points, self.norms = self._place(points)
+        else:
+            self._points = points
+            self.norms = np.concatenate([self._place(points[rows])[1] for rows in blocks(len(points), TILE_ROWS)])
         sample = np.unique(np.linspace(0, len(points) - 1, _SCALE_SAMPLE).astype(int))
         tile = np.zeros((len(sample), len(sample)), np.float32)
         self.add(tile, sample, self.rows(sample), self.norms[sample], 1.0)
@@ -109,12 +112,15 @@ class _Descriptor:
         norms = points.sum(axis=1) if self.metric == "manhattan" else np.einsum("ij,ij->i", points, points)
         if not np.isfinite(norms).all():
             raise ValueError("The features are too large for float32 distances: scale them below 1e15.")
-        return np.ascontiguousarray(points[:, self.used]), norms
+        return self._varying(points), norms
+
+    def _varying(self, points: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(points) if self.used is None else points.take(self.used, axis=1)
 
     def rows(self, rows: slice | np.ndarray) -> np.ndarray:
         """Some training images, centred, and without the constant columns."""
         points = self._points[rows]
-        return points if self._centred else np.ascontiguousarray((points - self.centre)[:, self.used])
+        return points if self._centred else self._varying(points - self.centre)
 
     def part(self, rows: np.ndarray) -> _Descriptor:
         part = copy(self)
