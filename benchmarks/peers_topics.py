@@ -5,8 +5,10 @@ that NMF has after 50 iterations, and after its default 200. The others are time
 Ours also fits the tags. Its momentum was chosen on LabelMe.
 """
 
+import time
 import warnings
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from sklearn.decomposition import NMF
@@ -58,27 +60,27 @@ def _nmf(n_topics, steps):
 
 
 def _tomotopy(n_topics, goal):
-    """The prediction is the mean over the later half of the samples. Only the sweeps are timed."""
+    """The prediction is the mean over the later half of the samples. The judge gives the time of the sweeps alone."""
     import tomotopy
 
     seen, _, judge = _data()
-    codewords = np.arange(seen.shape[1]).astype(str)
+    model, codewords = tomotopy.LDAModel(k=n_topics, seed=0), np.arange(seen.shape[1]).astype(str)
+    for row in seen.astype(int):
+        model.add_doc(np.repeat(codewords, row).tolist())
 
     def chain():
-        model = tomotopy.LDAModel(k=n_topics, seed=0)
-        for row in seen.astype(int):
-            model.add_doc(np.repeat(codewords, row).tolist())
-        return model
+        samples, seconds, reached = [], 0.0, np.inf
+        while len(samples) < MOST_SAMPLES and reached > goal:
+            started = time.perf_counter()
+            model.train(SWEEPS_A_SAMPLE, workers=thread_count())
+            seconds += time.perf_counter() - started
+            topics = np.full((n_topics, len(codewords)), 1e-9, np.float32)
+            topics[:, np.array(model.used_vocabs, int)] = [model.get_topic_word_dist(k) for k in range(n_topics)]
+            samples.append(np.array([document.get_topic_dist() for document in model.docs]) @ topics)
+            reached = judge(sum(later := samples[len(samples) // 2 :]) / len(later))
+        return {"seconds": seconds, "quality": reached}
 
-    model, samples = chain(), []
-    while len(samples) < MOST_SAMPLES:
-        model.train(SWEEPS_A_SAMPLE, workers=thread_count())
-        topics = np.full((n_topics, len(codewords)), 1e-9, np.float32)
-        topics[:, np.array(model.used_vocabs, int)] = [model.get_topic_word_dist(k) for k in range(n_topics)]
-        samples.append(np.array([document.get_topic_dist() for document in model.docs]) @ topics)
-        if (reached := judge(np.mean(samples[len(samples) // 2 :], axis=0))) <= goal:
-            break
-    return partial(chain().train, SWEEPS_A_SAMPLE * len(samples), workers=thread_count()), lambda _: reached
+    return cache(chain), dict  # a chain can be run only once
 
 
 def comparisons() -> list[Comparison]:
@@ -90,5 +92,6 @@ def comparisons() -> list[Comparison]:
             lda = measure(_ours, n_topics, nmf.quality)
             found.append(Comparison(job, f"scikit-learn KL-NMF, {steps} iterations", QUALITY, lda, nmf, target=4))
         sampler = measure(_tomotopy, n_topics, nmf.quality)
+        sampler = replace(sampler, **sampler.quality)
         found.append(Comparison(job, "tomotopy LDA, samples averaged", QUALITY, lda, sampler, target=20))
     return found
