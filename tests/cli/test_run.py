@@ -62,9 +62,10 @@ def test_a_failed_run_leaves_earlier_outputs_whole(book, capsys):
 
 # Interrupts itself, as Ctrl-C does on any system, when its standard input closes.
 COMMAND = """
-import _thread, pathlib, sys, threading
+import _thread, pathlib, signal, sys, threading
 from mmlib.cli import main, notebooks
 notebooks.BOOK = pathlib.Path.cwd()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit "ignore"
 threading.Thread(target=lambda: (sys.stdin.read(), _thread.interrupt_main()), daemon=True).start()
 sys.exit(main.main(["run", "-p", "seeds", "60", *sys.argv[1:]]))
 """
