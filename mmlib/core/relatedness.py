@@ -16,6 +16,7 @@ from mmlib.core.cells import Cells
 from mmlib.core.cooccurrence import cooccurrence, jaccard
 from mmlib.core.distances import QUERY_BLOCK, Space
 from mmlib.core.neighbours import Nearest, Neighbours
+from mmlib.core.reuse import reused
 from mmlib.core.threads import blocks, thread_map
 
 REVERSE_NEIGHBOURS = 5
@@ -134,7 +135,7 @@ def relatedness(space: Space, tag_matrices: Sequence[np.ndarray]) -> list[Relate
     taggings = [sparse.csr_array(Y) for Y in tag_matrices]
     exact = len(space) < APPROXIMATE_FROM
     visuals, neighbours, largest = (
-        _distance_pass(space, taggings, len(space)) if exact else _cell_passes(space, taggings)
+        reused(_distance_pass, space, taggings, len(space)) if exact else _cell_passes(space, taggings)
     )
     for visual in visuals:
         visual[np.isinf(visual)] = np.nan

@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from mmlib.core.fingerprint import digest
+from mmlib.core.reuse import IN_GRID
 from mmlib.core.store import Shelf
 from mmlib.core.threads import limit_threads
 
@@ -21,7 +22,7 @@ def combinations(**values: Iterable[Any]) -> list[dict[str, Any]]:
 
 
 def _run_case(task: Callable[..., Any], key: str, arguments: Mapping[str, Any]) -> tuple[str, Any]:
-    with limit_threads(1):  # the same arithmetic, whatever the number of jobs
+    with limit_threads(1), IN_GRID.set(True):  # the same arithmetic, whatever the number of jobs
         result = task(**arguments)
         return key, list(result) if isinstance(result, GeneratorType) else result
 

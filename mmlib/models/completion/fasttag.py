@@ -10,6 +10,7 @@ from mmlib.core.checks import check_number, check_size
 from mmlib.core.distances import Views
 from mmlib.core.metrics import tag_scores
 from mmlib.core.ranking import top_k
+from mmlib.core.reuse import reused
 from mmlib.models.completion.base import Completer
 from mmlib.models.completion.enrichment import DropoutLoss, shared_enrichment
 
@@ -104,7 +105,7 @@ class FastTag(Completer):
         Z = self._fit_penalties(X, Y, penalties)
         tags = sparse.csr_array(Y.view(bool)).astype(np.float32)
         weights = self._image_weights(tags)
-        ridge = _Ridge(X, tags, weights, self.ridge)
+        ridge = reused(_Ridge, X, tags, weights, self.ridge)
         counts = (tags.T @ tags.multiply(weights[:, None].astype(np.float64))).toarray()
         # tr(BᵀMB) is what the best W leaves of the agreement term.
         M = self.agreement * (counts - ridge.total * np.outer(ridge.mean, ridge.mean) - ridge.cross.T @ ridge.coef)

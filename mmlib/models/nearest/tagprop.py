@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 from mmlib.core.checks import check_choice, check_number
 from mmlib.core.distances import Space, Views
 from mmlib.core.neighbours import Neighbours, search
+from mmlib.core.reuse import reused
 from mmlib.models.base import Annotator
 from mmlib.models.calibration import fit_sigmoids, smoothed_targets
 from mmlib.models.linear.descent import descend
@@ -75,9 +76,9 @@ class TagProp(Annotator):
         self.max_iter = max_iter
 
     def _neighbours(self, X: np.ndarray | None) -> tuple[Neighbours, np.ndarray]:
-        found = search(self.space_, X, self.n_neighbours)
+        found = reused(search, self.space_, X, self.n_neighbours)
         if self.metric_learning and len(self.space_.weights) > 1:
-            return found, self.space_.view_distances(X, found.indices) * self.space_.weights
+            return found, reused(Space.view_distances, self.space_, X, found.indices) * self.space_.weights
         return found, found.distances[:, :, None].astype(np.float64)
 
     def fit(self, X: Any, Y: Any) -> Self:

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 
 from mmlib.core.checks import check_choice, check_number
 from mmlib.core.distances import Space, Views, euclidean_parts
+from mmlib.core.reuse import reused
 from mmlib.core.threads import thread_map
 from mmlib.models.base import Annotator
 from mmlib.models.nearest.groups import nearest_by_tag, union
@@ -65,9 +66,9 @@ class TwoPassKNN(Annotator):
         points = euclidean_parts(X, self.views)
         shuffled, layout = [view[order] for view in points], [(view.shape[1], "euclidean") for view in points]
         plain = Space(np.hstack(shuffled), layout)
-        pairs = training_pairs(plain, Y[order], min(self.n_anchors, len(X)), self.n_neighbours)
+        pairs = reused(training_pairs, plain, Y[order], min(self.n_anchors, len(X)), self.n_neighbours)
         scales = [view.scale for view in plain.descriptors]
-        by_view, by_dimension, self.history_ = learn_metric(shuffled, scales, *pairs, self.step)
+        by_view, by_dimension, self.history_ = reused(learn_metric, shuffled, scales, *pairs, self.step)
         self.dimension_weights_ = np.concatenate(by_dimension)
         space = Space(self._stretched(points), layout)
         # A Space divides each descriptor by its new mean distance; undo that, to keep the learnt balance.

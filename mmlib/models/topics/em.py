@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from mmlib.core.checks import check_choice, check_number, check_size
+from mmlib.core.reuse import reused
 from mmlib.core.threads import blocks, thread_map
 from mmlib.models.base import Annotator
 from mmlib.models.topics.correspondence import Correspondence
@@ -76,10 +77,10 @@ class TopicModel(Annotator):
         X, Y = X[used], Y[used]
         batches = [Batch(X[rows], Y[rows]) for rows in blocks(len(X), _BATCH)]
         first = FIRST_TOPICS[self.init](X, Y, self.n_topics, check_random_state(self.random_state))
-        self.topics_ = visual_em(batches, first, self.start_iter, self.momentum)
+        self.topics_, counts = reused(visual_em, [one.counts for one in batches], first, self.start_iter, self.momentum)
         self.prior_, self.words_ = self._prior(self.n_topics), words
-        for batch in batches:
-            batch.q = self.prior_.start(batch.topic_counts)
+        for batch, topic_counts in zip(batches, counts, strict=True):
+            batch.topic_counts, batch.q = topic_counts, self.prior_.start(topic_counts)
         self._fit_prior(batches)
         self.words_.start(batches)
         self.history_: list[float] = []

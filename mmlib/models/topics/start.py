@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from mmlib.core.threads import thread_map
-from mmlib.models.topics.tokens import PSEUDO_COUNT, Assignment, Batch, distributions
+from mmlib.models.topics.tokens import PSEUDO_COUNT, Assignment, distributions
 
 _MOST_STEP = 0.7  # in logarithms: about a doubling
 
@@ -37,24 +37,26 @@ def _carried(new: np.ndarray, last: np.ndarray, momentum: float) -> np.ndarray:
     return new * np.exp(np.float32(momentum) * np.clip(np.log(new / last), -_MOST_STEP, _MOST_STEP))
 
 
-def visual_em(batches: list[Batch], topics: np.ndarray, n_iter: int, momentum: float = 0.0) -> np.ndarray:
-    """Improve ``topics`` from the pictures alone, leaving each batch's ``topic_counts`` to match.
+def visual_em(
+    counts: list[np.ndarray], topics: np.ndarray, n_iter: int, momentum: float = 0.0
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """``topics``, improved from the pictures alone, and the topic counts of each batch of codeword ``counts``.
 
     Each image's proportions are a point estimate here, so an iteration is just three matrix products. EM takes many
     small steps in one direction. With ``momentum``, each starts from a little further along it (Nesterov's method).
     """
-    for batch in batches:
-        batch.topic_counts = batch.q = np.ones((len(batch.counts), len(topics)), np.float32)
+    topic_counts = [np.ones((len(batch), len(topics)), np.float32) for batch in counts]
+    last_weights = topic_counts.copy()
 
-    def sweep(batch: Batch) -> np.ndarray:
-        weights = batch.topic_counts + PSEUDO_COUNT
-        assignment = Assignment(batch.counts, ahead, np.log(_carried(weights, batch.q, carry)))
-        batch.topic_counts, batch.q = assignment.topic_counts, weights
+    def sweep(i: int) -> np.ndarray:
+        weights = topic_counts[i] + PSEUDO_COUNT
+        assignment = Assignment(counts[i], ahead, np.log(_carried(weights, last_weights[i], carry)))
+        topic_counts[i], last_weights[i] = assignment.topic_counts, weights
         return assignment.codeword_counts()
 
     last = topics
     for done in range(n_iter):
         carry = momentum if done > 1 else 0
         ahead = distributions(_carried(topics, last, carry), 0) if carry else topics
-        last, topics = topics, distributions(np.sum(thread_map(sweep, batches), axis=0), PSEUDO_COUNT)
-    return topics
+        last, topics = topics, distributions(np.sum(thread_map(sweep, range(len(counts))), axis=0), PSEUDO_COUNT)
+    return topics, topic_counts
