@@ -24,15 +24,13 @@ from mmlib.models.topics.tokens import Batch, distributions
 _SPACING = 0.75
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def _products(matrices: np.ndarray, chosen: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """``vectors[n] @ matrices[chosen[n]]`` for each n, without a copy of each matrix."""
-    products = np.zeros((len(vectors), matrices.shape[2]), np.float32)
-    for n in range(len(vectors)):
-        for i in range(matrices.shape[1]):
-            weight, row = vectors[n, i], matrices[chosen[n], i]
-            for j in range(len(row)):
-                products[n, j] += weight * row[j]
+    """``vectors[n] @ matrices[chosen[n]]`` for each n. ``chosen`` is sorted, so one product serves each matrix."""
+    products = np.empty((len(vectors), matrices.shape[2]), np.float32)
+    starts = np.searchsorted(chosen, np.arange(len(matrices) + 1))
+    for m in np.flatnonzero(np.diff(starts)):
+        np.dot(vectors[starts[m] : starts[m + 1]], matrices[m], products[starts[m] : starts[m + 1]])
     return products
 
 
@@ -54,7 +52,7 @@ class _Words:
 
     def __init__(self, nodes: _Nodes, topic_counts: np.ndarray, tags: np.ndarray) -> None:
         self.nodes, self.shape = nodes, tags.shape
-        self.images, self.tags = np.divmod(np.flatnonzero(tags.view(bool)), tags.shape[1])
+        self.tags, self.images = np.divmod(np.flatnonzero(tags.view(bool).T), len(tags))
         totals = topic_counts.sum(axis=1, keepdims=True)
         self.totals, self.shares = totals[self.images], (topic_counts / totals)[self.images]
         self.n_tokens = np.maximum(self.totals, 1)
