@@ -4,12 +4,15 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import mmlib
 from mmlib.core.fingerprint import digest
+from mmlib.core.metrics import annotation_scores
 from mmlib.core.store import Shelf
 from mmlib.experiments.grid import combinations, run_grid
-from mmlib.experiments.validation import best_settings, validation_split
+from mmlib.experiments.selection import best, candidates, cases
+from mmlib.experiments.validation import validation_split
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -98,5 +101,10 @@ def test_a_damaged_entry_counts_as_missing():
 def test_settings_are_chosen_on_held_out_rows(tagged):
     fit, held = validation_split(90, 0.3)
     assert len(held) == 27 and sorted([*fit, *held]) == list(range(90))
-    chosen = best_settings(mmlib.NeighbourVote(), combinations(n_neighbours=[1, 8]), *tagged, metric="f1_per_image")
-    assert chosen == {"n_neighbours": 8}  # on the fitting rows themselves, one neighbour would be perfect
+    (X, Y), (fit, held) = tagged, validation_split(len(tagged[0]))
+    runs = cases({"vote": candidates(mmlib.NeighbourVote(), n_neighbours=[1, 8])})
+    predictions = [clone(model).fit(X[fit], Y[fit]).predict(X[held]) for model in runs["model"]]
+    (chosen,) = best(runs.assign(score=[annotation_scores(Y[held], one)["f1_per_image"] for one in predictions]))[
+        "model"
+    ]
+    assert chosen.n_neighbours == 8  # on the fitting rows themselves, one neighbour would be perfect
