@@ -23,6 +23,7 @@ def _fit(name, exact):
     tags = np.vstack(shuffled_labels())
     X, clean = embed(counts_for(tags, WIDTH), "hellinger"), tags[:-QUERIES]
     given, model = add_noise(clean, 50), getattr(mmlib, name)(reweight=True)
+    model.set_params(**({"tol": 1e-4} if name == "TMC" else {}))  # a short descent, since the neighbours are on trial
     model.fit(X[:100], given[:100])
     if exact:
         relatedness.APPROXIMATE_FROM = np.inf

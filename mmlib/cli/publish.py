@@ -1,6 +1,7 @@
 """``python -m mmlib.cli.publish``: the one program that rewrites ``notebooks/`` and ``figures/``."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from mmlib.cli.notebooks import drop_run_details, find
 from mmlib.core.errors import ParameterError
 from mmlib.core.locations import BOOK
 from mmlib.core.store import replacing
+from mmlib.experiments.chapter import PUBLISHING
 
 
 def _publish(path: Path, flags: Sequence[str]) -> int:
@@ -58,4 +60,5 @@ def publish(arguments: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
+    os.environ[PUBLISHING] = "1"  # the kernels inherit it
     raise SystemExit(publish(sys.argv[1:]))

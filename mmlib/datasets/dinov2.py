@@ -17,15 +17,13 @@ _MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.
 
 @cache
 def network() -> Any:
-    """The pretrained network, downloaded on first use (88 MB)."""
+    """The pretrained network, downloaded on first use (88 MB). In float32, so that all processors agree."""
     import torch
     from transformers import AutoModel
     from transformers.utils import logging
 
-    # bfloat16 is nearly three times faster where the processor has it, and far slower where it is emulated.
-    dtype = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
     logging.disable_progress_bar()
-    return AutoModel.from_pretrained(MODEL, revision=REVISION, dtype=dtype).eval()
+    return AutoModel.from_pretrained(MODEL, revision=REVISION, dtype=torch.float32).eval()
 
 
 def resized(picture: Image.Image, n_patches: int = N_PATCHES) -> np.ndarray:
@@ -41,6 +39,6 @@ def describe(pixels: np.ndarray) -> np.ndarray:
 
     batch = torch.from_numpy((pixels / np.float32(255) - _MEAN) / _DEVIATION).permute(2, 0, 1)[None]
     with torch.inference_mode():
-        layers = network()(batch.to(network().dtype), output_hidden_states=True).hidden_states[-4:]
-        tokens = network().layernorm(torch.cat(layers)).float().numpy()
+        layers = network()(batch, output_hidden_states=True).hidden_states[-4:]
+        tokens = network().layernorm(torch.cat(layers)).numpy()
     return np.concatenate([part / np.linalg.norm(part) for part in (*tokens[:, 0], tokens[-1, 1:].mean(axis=0))])

@@ -4,7 +4,7 @@ import os
 import platform
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from importlib import metadata
 from inspect import signature
 from pathlib import Path
@@ -21,26 +21,19 @@ from mmlib.core.locations import cache_folder
 from mmlib.core.ranking import usual_size
 from mmlib.core.store import report_unwritable
 from mmlib.core.threads import limit_threads
-from mmlib.datasets.loading import NAMES, load
+from mmlib.datasets.loading import load_for_experiments
 from mmlib.datasets.types import Dataset
 from mmlib.drawings import files, plots
 from mmlib.experiments import claims, display, parameters, tables
 from mmlib.experiments.checking import Committed
+from mmlib.experiments.edges import open_edges
 from mmlib.experiments.grid import run_grid
 from mmlib.experiments.intervals import Estimate
 from mmlib.experiments.tables import PerColumn
 
-_load_named = cache(load)
+PUBLISHING = "MMLIB_PUBLISHING"  #: set while `make figures` makes the committed run
 _LIBRARIES = ("mmlib", "numpy", "scipy", "numba", "scikit-learn", "pandas", "pillow", "opencv-python-headless", "torch")
 _LARGE = 1000  # entries of an array that is taken to be data
-
-
-def _load(source: str) -> Dataset:
-    """A user's files are read afresh each time, since they may change between two runs of a cell.
-
-    One image stands for its near-duplicates, so that no fold, leave-one-out score or interval counts a twin.
-    """
-    return _load_named(source) if source in NAMES else load(source).without_twins()
 
 
 def _refuse_test_tags(name: str, value: Any, largest: float = _LARGE) -> None:
@@ -74,8 +67,8 @@ class Chapter:
         self.folder = self.out / "figures" / name
         expected = os.environ.get("MMLIB_EXPECTED")
         self._committed = Committed(Path(expected), name) if expected else None
-        self._claims: dict[tuple[str, str], pd.DataFrame] = {}
-        self._described: set[str] = set()
+        self._claims: dict[tuple[str, str, str], pd.DataFrame] = {}
+        self._said: set[str] = set()
         limit_threads(1)
         plots.use_theme()
         warnings.filterwarnings("ignore", "IProgress not found")  # libraries look for widgets; our bars are text
@@ -104,16 +97,18 @@ class Chapter:
     @property
     def scenes(self) -> Dataset:
         """The drawn scenes, on which every walkthrough runs."""
-        return _load("demo")
+        return load_for_experiments("demo")
 
-    def datasets(self, *benchmarks: str, needs: Sequence[str] = ()) -> list[Dataset]:
-        """The named benchmarks if ``data`` is "benchmarks", and otherwise the one data set that it names."""
-        found = [_load(source) for source in (benchmarks if self.on_benchmarks else [self.data])]
+    def datasets(self, *benchmarks: str, needs: Sequence[str] = (), standard: bool = False) -> list[Dataset]:
+        """The named benchmarks if ``data`` is "benchmarks", and otherwise the one data set that it names.
+
+        One image stands for its twins. With ``standard`` a benchmark keeps them, as publications do.
+        """
+        found = [load_for_experiments(one, standard) for one in (benchmarks if self.on_benchmarks else [self.data])]
         for data in found:
             data.require(needs)
-            if data.notes and data.title not in self._described:
-                self._described.add(data.title)
-                self.say(" ".join(data.notes))
+            if data.notes:
+                self._say_once(" ".join(data.notes))
         return found
 
     def pictures(self, data: Dataset, ids: Sequence[str] | np.ndarray) -> list[Image | None]:
@@ -155,6 +150,11 @@ class Chapter:
         """Show a computed sentence. Build it from what ``table``, ``figure`` or ``numbers`` returned."""
         display.show_text(text)
 
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.say(text)
+
     def numbers(
         self, name: str, table: pd.DataFrame, *, decimals: PerColumn = 1, tolerance: PerColumn | None = None
     ) -> pd.DataFrame:
@@ -168,6 +168,13 @@ class Chapter:
         self._save(f"{name}.csv", lambda: tables.to_csv(table).encode())
         return table
 
+    def _write_table(
+        self, name: str, table: pd.DataFrame, caption: str, decimals: PerColumn, tolerance: PerColumn | None
+    ) -> pd.DataFrame:
+        table = self.numbers(name, table, decimals=decimals, tolerance=tolerance)
+        self._save(f"{name}.tex", lambda: tables.to_latex(table, caption).encode())
+        return table
+
     def table(
         self,
         name: str,
@@ -178,8 +185,7 @@ class Chapter:
         tolerance: PerColumn | None = None,
     ) -> pd.DataFrame:
         """``numbers``, also saved as LaTeX, and shown under a caption that names the data, split and metric."""
-        table = self.numbers(name, table, decimals=decimals, tolerance=tolerance)
-        self._save(f"{name}.tex", lambda: tables.to_latex(table, caption).encode())
+        table = self._write_table(name, table, caption, decimals, tolerance)
         display.show_table(table, caption)
         return table
 
@@ -206,6 +212,23 @@ class Chapter:
         self._save(f"{name}.pdf", lambda: files.to_pdf(figure))
         display.show_picture(png, title)
 
+    def check(self, holds: bool, otherwise: str) -> None:
+        """Unless ``holds``, fail the committed benchmark run. Any other run only shows ``otherwise`` as a note."""
+        if not holds and (self._committed or os.environ.get(PUBLISHING)):
+            raise AssertionError(otherwise)
+        if not holds:
+            self._say_once(f"Note: {otherwise}")
+
+    def check_edges(self, chosen: pd.DataFrame, data: str, natural: Mapping[str, float] | None = None) -> pd.DataFrame:
+        """``check`` that no row of ``best`` or ``choose`` ends a grid where the score still rises, and return them.
+
+        ``natural`` has the value that a setting cannot pass, such as 1 for a number of neighbours.
+        """
+        rows = chosen.to_dict("records")
+        edges = {f"{row['method']}: {edge}": None for row in rows for edge in open_edges(row, natural or {})}
+        self.check(not edges, f"on {data}, a wider grid might do better. {'. '.join(edges)}.")
+        return chosen
+
     def claim(
         self,
         claim: str,
@@ -213,29 +236,35 @@ class Chapter:
         *,
         source: str,
         data: str,
+        test: str = "",
+        smallest: float = 0,
+        own: bool = False,
         published: str = "",
         decimals: int = 2,
         tolerance: float | None = None,
     ) -> str:
-        """Enter a claim in the ledger, show its verdict and return it.
+        """Enter one test of a claim in the ledger, show its verdict and return it.
 
-        ``effect`` is positive if the claim is true, and None if it cannot be tested here. ``claim`` names the
-        effect's metric and unit, and ``data`` says if it is a stand-in. nbval checks the effect and its bounds
-        within a tolerance, so a bound that close to zero may give another verdict on another processor.
+        ``effect`` is positive if the claim is true, and None if it cannot be tested here. ``test`` names its metric
+        and conditions, ``smallest`` is the smallest effect that matters, and ``own`` says that the data and features
+        are the source's own. Tests with the same ``claim`` share a row of the ledger.
         """
         measured = effect.columns("measured") if effect else dict.fromkeys(("measured", "low", "high"), np.nan)
-        cells = {"claim": claim, "source": source, "data": data, "published": published, **measured}
-        places = {name: claims.decimals_for(value, decimals) for name, value in measured.items()}
-        row = tables.rounded(pd.DataFrame([cells]), places)
+        verdict = claims.verdict(measured["low"], measured["high"], smallest)
+        cells = {"claim": claim, "source": source, "data": data, "published": published, **measured, "verdict": verdict}
+        cells |= {"test": test, "smallest": float(smallest), "basis": "own" if own else "other"}
+        places = {name: claims.decimals_for(value, decimals, smallest) for name, value in measured.items()}
+        row = tables.rounded(pd.DataFrame([cells]), places | {"smallest": claims.MOST_DECIMALS})
         if self._committed:
             row = self._committed.claim(row, tolerance)
-        row["verdict"] = verdict = claims.verdict(row["low"][0], row["high"][0])
-        self._claims[claim, data] = row
+        self._claims[claim, test, data] = row
         self.say(claims.sentence(row.to_dict("records")[0]))
         return verdict
 
     def ledger(self) -> None:
-        """Save and show all the claims entered so far."""
-        caption = "Claims. A positive effect supports the claim; low and high bound its 95% interval."
-        rows = pd.concat(self._claims.values(), ignore_index=True)
-        self.table("claims", rows, caption, decimals=claims.MOST_DECIMALS, tolerance=0)
+        """Save the tests entered so far as ``claims`` and their summary as ``ledger``, and show the two together."""
+        caption = "The claims, each with its tests. A positive effect supports the claim."
+        tests = pd.concat(self._claims.values(), ignore_index=True)
+        for name, table in {"claims": tests, "ledger": claims.ledger(tests)}.items():
+            self._write_table(name, table, caption, claims.MOST_DECIMALS, 0)
+        display.show_ledger(claims.ledger(tests), tests, caption)

@@ -5,10 +5,12 @@ import tomllib
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mmlib.experiments.claims import DECIDED, interval
 from mmlib.experiments.tables import PerColumn, for_column, is_number, read_like
 
 
@@ -49,23 +51,34 @@ class Committed:
         self.folder, file = figures / chapter, figures / "tolerances.toml"
         self.tolerances = tomllib.loads(file.read_text(encoding="utf-8")).get(chapter, {}) if file.exists() else {}
 
+    def _listed(self, kind: str, name: str) -> Any:
+        return next(
+            (value for pattern, value in self.tolerances.get(kind, {}).items() if fnmatchcase(name, pattern)), 0
+        )
+
     @staticmethod
-    def _agreed(
-        name: str, fresh: pd.DataFrame, stored: pd.DataFrame, given: PerColumn | None, listed: Mapping[str, PerColumn]
-    ) -> pd.DataFrame:
-        fitting = (value for pattern, value in listed.items() if fnmatchcase(name, pattern))
-        tolerance = next(fitting, 0) if given is None else given
+    def _compare(name: str, fresh: pd.DataFrame, stored: pd.DataFrame, tolerance: PerColumn) -> None:
         if found := "\n".join(differences(fresh, stored, tolerance)[:20]):
             raise AssertionError(f"{name} differs from the committed table beyond {tolerance}:\n{found}")
-        return stored
 
     def table(self, name: str, fresh: pd.DataFrame, tolerance: PerColumn | None) -> pd.DataFrame:
         """The committed table, if the fresh one agrees with it."""
         stored = read_like(self.folder / f"{name}.csv", fresh)
-        return self._agreed(name, fresh, stored, tolerance, self.tolerances.get("tables", {}))
+        self._compare(name, fresh, stored, self._listed("tables", name) if tolerance is None else tolerance)
+        return stored
 
-    def claim(self, fresh: pd.DataFrame, tolerance: PerColumn | None) -> pd.DataFrame:
-        """The committed row of the ledger, if the fresh one agrees with it."""
-        stored, claim, data = read_like(self.folder / "claims.csv", fresh), fresh["claim"][0], fresh["data"][0]
-        stored = stored.loc[(stored["claim"] == claim) & (stored["data"] == data), fresh.columns].reset_index(drop=True)
-        return self._agreed(f"{data}: {claim}", fresh, stored, tolerance, self.tolerances.get("claims", {}))
+    def claim(self, fresh: pd.DataFrame, tolerance: float | None) -> pd.DataFrame:
+        """The committed test of a claim, if the fresh one agrees with it and has changed no decided verdict.
+
+        No tolerance exceeds a third of the effect, or of the smallest effect that matters if that is larger.
+        """
+        stored, row = read_like(self.folder / "claims.csv", fresh), fresh.iloc[0]
+        key, name = ["claim", "test", "data"], f"{row['data']}: {row['claim']} ({row['test']})"
+        stored = stored.loc[(stored[key] == row[key]).all(axis=1), fresh.columns].reset_index(drop=True)
+        guarded = np.fmax(stored["measured"].abs().max(), row["smallest"])
+        allowed = np.fmin(self._listed("claims", name) if tolerance is None else tolerance, guarded / 3)
+        limits = dict.fromkeys(["measured", "low", "high"], float(allowed))
+        self._compare(name, fresh.drop(columns="verdict"), stored.drop(columns="verdict"), limits)
+        if (before := stored["verdict"][0]) in DECIDED and row["verdict"] != before:
+            raise AssertionError(f"{name} was '{before}', and is now '{row['verdict']}': {interval(row.to_dict())}.")
+        return stored

@@ -1,6 +1,7 @@
 """Listing the cases of an experiment, and choosing settings from their validation scores."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from inspect import signature
 from typing import Any
 
@@ -38,15 +39,20 @@ def cases(*tables: pd.DataFrame | Mapping[str, Any] | Sequence[Settings], **axes
     return pd.DataFrame(rows)
 
 
+def varied(model: Any, among: Sequence[Any]) -> list[str]:
+    """The names of the settings of ``model`` in which the models ``among`` differ, in the order of its signature."""
+    if not all(hasattr(one, "get_params") for one in among):
+        return []
+    settings, others = model.get_params(), [one.get_params() for one in among]
+    names = [name for name, value in settings.items() if any(repr(one.get(name)) != repr(value) for one in others)]
+    leaves = [name for name in names if name != "steps" and not hasattr(settings[name], "get_params")]
+    order = {name: place for place, name in enumerate(signature(type(model)).parameters)}
+    return sorted(leaves, key=lambda name: order.get(name, len(order)))
+
+
 def describe(model: Any, among: Sequence[Any]) -> str:
     """The settings of ``model`` in which the models ``among`` differ, as text."""
-    if not all(hasattr(one, "get_params") for one in among):
-        return ""
-    settings, others = model.get_params(), [one.get_params() for one in among]
-    varied = [name for name, value in settings.items() if any(repr(one.get(name)) != repr(value) for one in others)]
-    leaves = [name for name in varied if name != "steps" and not hasattr(settings[name], "get_params")]
-    order = {name: place for place, name in enumerate(signature(type(model)).parameters)}
-    shown = {name: settings[name] for name in sorted(leaves, key=lambda name: order.get(name, len(order)))}
+    shown = {name: model.get_params()[name] for name in varied(model, among)}
     return ", ".join(f"{name} {value:{'g' if isinstance(value, float) else ''}}" for name, value in shown.items())
 
 
@@ -55,7 +61,7 @@ def best(runs: pd.DataFrame, by: str | Sequence[str] = "method", over: str = "sp
 
     Every value of ``over`` must list the same candidates in the same order, as ``cases`` does. A candidate with a
     missing score cannot win. The winner's row loses the columns of the validation part. It gains the number of
-    ``candidates``, and the ``settings`` that tell its ``model`` from theirs.
+    ``candidates``, the ``settings`` that tell its ``model`` from theirs, and each model ``tried``, with its score.
     """
     winners = []
     for name, rows in runs.groupby(by if isinstance(by, str) else list(by), sort=False, dropna=False):
@@ -67,6 +73,7 @@ def best(runs: pd.DataFrame, by: str | Sequence[str] = "method", over: str = "sp
         winner = rows[number == scores.idxmax()].to_dict("records")[0]
         if "model" in rows:
             winner["settings"] = describe(winner["model"], list(rows["model"]))
+            winner["tried"] = list(zip(rows["model"].groupby(number).head(1), scores, strict=True))
         winners.append(winner | {"score": scores.max(), "candidates": len(scores)})
     return pd.DataFrame(winners).drop(columns=[over, "fit", "held"], errors="ignore")
 
@@ -74,27 +81,26 @@ def best(runs: pd.DataFrame, by: str | Sequence[str] = "method", over: str = "sp
 def climb(
     score: Callable[[Settings], float],
     start: Settings,
-    steps: Sequence[Sequence[Settings]],
-    *,
+    steps: Mapping[str, Iterable[Any]],
     margin: float = 0,
-    repeat: bool = False,
+    reach: int = 1,
 ) -> dict[str, Any]:
-    """The best settings found from ``start`` by trying one step's changes after another's. Each is scored once.
+    """The peak reached from ``start`` by moving one setting at a time along its sorted values in ``steps``.
 
-    A change is kept if it gains more than ``margin``. With ``repeat``, the steps start over until none is kept.
+    A move goes to the best of the ``reach`` values on either side, if that gains more than ``margin``. No settings are
+    scored twice.
     """
-    scores: dict[str, float] = {}
-
-    def scored(settings: Settings) -> float:
-        if (key := repr(sorted(settings.items()))) not in scores:
-            scores[key] = score(settings)
-        return scores[key]
-
-    found = dict(start)
-    while True:
+    scored = cache(lambda *values: score(dict(zip(start, values, strict=True))))
+    found, before = dict(start), None
+    while found != before:
         before = found
-        for change in (change for step in steps for change in step):
-            if scored(found) + margin < scored({**found, **change}):
-                found = {**found, **change}
-        if found == before or not repeat:
-            return found
+        for name, values in steps.items():
+            rungs = sorted({*values, start[name]})
+            while True:
+                at = rungs.index(found[name])
+                near = [found | {name: value} for value in rungs[max(at - reach, 0) : at + reach + 1]]
+                top = max(near, key=lambda settings: scored(*settings.values()))
+                if not scored(*top.values()) > scored(*found.values()) + margin:
+                    break
+                found = top
+    return found

@@ -1,5 +1,7 @@
 """Choosing settings on images cut from the training split. Test data never enters this module."""
 
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -23,3 +25,17 @@ def validation_parts(train: Split, count: int = 1, fraction: float = 0.2) -> lis
     """A table for ``cases``: ``count`` random divisions of the training images, as the columns split, fit and held."""
     parts = [validation_split(len(train), fraction, seed) for seed in range(count)]
     return [{"split": split, "fit": fit, "held": held} for split, (fit, held) in enumerate(parts)]
+
+
+def validation_shares(n: int, seeds: Iterable[int], fraction: float = 0.4) -> list[dict[str, Any]]:
+    """A table for ``cases`` in which each seed has validation images of its own: the columns fit, held and shares.
+
+    Three seeds in a row share one fit, and each takes a third of the ``fraction`` that it holds out. ``shares`` maps
+    a seed to its places in ``held``.
+    """
+    parts = []
+    for split, together in groupby(seeds, lambda seed: seed // 3):
+        fit, held = validation_split(n, fraction, split)
+        shares = {seed: np.arange(seed % 3 % len(held), len(held), 3) for seed in together}
+        parts.append({"fit": fit, "held": held, "shares": shares})
+    return parts

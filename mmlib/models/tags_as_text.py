@@ -4,8 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from mmlib.core.reuse import reused
 from mmlib.models.base import Annotator
 from mmlib.models.retrieval.dictionary import CoupledDictionary
+
+
+def _coded(coder: CoupledDictionary, X: np.ndarray, Y: np.ndarray) -> tuple[CoupledDictionary, np.ndarray, np.ndarray]:
+    return coder.learn_atoms(X, Y), coder.encode_images(X), coder.encode_texts(Y)
 
 
 class TagsAsText(Annotator):
@@ -18,8 +23,11 @@ class TagsAsText(Annotator):
 
     def fit(self, X: Any, Y: Any) -> Self:
         X, Y = self._fit_inputs(X, Y)
-        self.scheme_ = CoupledDictionary(**self.get_params()).fit(X, Y, Y)
+        coder = CoupledDictionary(n_atoms=self.n_atoms, random_state=self.random_state)
+        self.coder_, images, texts = reused(_coded, coder, X, Y)
+        self.mapping_ = CoupledDictionary(**self.get_params()).new_mapping().fit(images, texts, Y)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        return self.scheme_.decision_function(self._new_features(X))
+        X = self._new_features(X)
+        return self.mapping_.decision_function(self.coder_.encode_images(X))

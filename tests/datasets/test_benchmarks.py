@@ -6,6 +6,7 @@ import pytest
 import mmlib
 from mmlib.core.metrics import annotation_scores
 from mmlib.datasets.benchmarks import nuswide_labels
+from mmlib.datasets.loading import load_for_experiments
 from mmlib.datasets.sources import at_hand, fetch_file
 
 pytestmark = pytest.mark.benchmark
@@ -61,3 +62,13 @@ def test_nuswide_labels():
     concepts, train, test = nuswide_labels()
     assert (len(concepts), train.shape, test.shape) == (81, (161789, 81), (107859, 81))
     assert np.vstack([train, test]).sum(axis=1).mean() == pytest.approx(1.87, abs=0.01)
+
+
+@pytest.mark.parametrize(("name", "twins"), [("corel5k", 0), ("iaprtc12", 53), ("espgame", 211), ("wiki", 3)])
+def test_experiments_see_each_row_once_unless_they_ask_for_the_standard_split(name, twins):
+    standard, kept = load_for_experiments(name, standard=True), load_for_experiments(name)
+    seen = {row.tobytes() for row in standard.train.features}
+    assert sum(row.tobytes() in seen for row in standard.test.features) == twins
+    rows = [row.tobytes() for split in (kept.train, kept.test) for row in split.features]
+    assert len(rows) == len(set(rows)) and set(rows) == seen | {row.tobytes() for row in standard.test.features}
+    assert len(kept.train) == len(seen) and kept.title == standard.title and bool(kept.notes) == bool(twins)

@@ -32,10 +32,12 @@ def fits(toy):
     return SharedFits(X, noisy, *lazy_relatedness(X, [noisy]))
 
 
-def test_validation_holds_out_30_percent_and_damages_only_its_half(notebook, toy, rng):
-    seen, damaged, hidden = notebook.validation_images(replace(toy, train=toy.train.take(np.arange(60))))
-    assert len(hidden) == len(damaged) == 9 and sorted([*seen, *hidden]) == list(range(60))
-    assert set(damaged) < set(seen)
+def test_each_trial_has_its_own_validation_images_and_only_half_are_damaged(chapter, toy, rng):
+    notebook = chapter(4, seeds=3)
+    (part,) = notebook.validation_images(replace(toy, train=toy.train.take(np.arange(60)), drawn=False))
+    damaged, hidden = (np.concatenate([own[task] for own in part["judges"].values()]) for task in notebook.TASKS)
+    assert len(set(hidden)) == len(set(damaged)) == 12 and sorted([*part["seen"], *hidden]) == list(range(60))
+    assert set(damaged) < set(part["seen"]) and list(part["judges"]) == [0, 1, 2]
     tags = (rng.random((60, 100)) < 0.2).astype(np.uint8)
     for defect, sign in (("deletion", -1), ("noise", 1)):
         change = sign * (notebook.damaged_again(tags, damaged, defect).astype(int) - tags)
@@ -49,13 +51,14 @@ def test_tags_that_the_defect_removed_cannot_reach_the_settings(notebook, toy):
     assert one == other and len(one) == 10
 
 
-def test_weighted_models_inherit_the_settings_that_penalties_do_not_touch(notebook, toy):
+def test_a_weighted_model_differs_from_the_unweighted_one_in_its_penalties_alone(notebook, toy):
     taggings = notebook.defective(toy, [50]).query("defect == 'noise'")
-    chosen = notebook.tuned(toy, notebook.named(*NAMES), taggings).query("task == 'annotation'").set_index("method")
-    tmc, tmc_rw, fasttag, fasttag_loo = chosen.loc[NAMES, "model"]
-    assert tmc_rw.shrinkage == tmc.shrinkage and "visual_share" in chosen.loc["TMC-RW", "settings"]
-    assert (fasttag_loo.ridge, fasttag_loo.n_rounds) == (fasttag.ridge, fasttag.n_rounds)
-    assert chosen.loc["TMC-RW", "settings"].startswith("shrinkage")  # fixed before its search began
+    chosen = notebook.tuned(replace(toy, drawn=False), notebook.named(*NAMES), taggings).set_index(["method", "task"])
+    for task in notebook.TASKS:
+        for plain, weighted in (NAMES[:2], NAMES[2:]):
+            one, other = (chosen["model"][name, task].get_params() for name in (plain, weighted))
+            assert {name for name in one if one[name] != other[name]} - {"visual_share"} == {"reweight"}
+    assert chosen["model"]["TMC", "completion"].get_params() != notebook.MODELS["TMC"].get_params()
 
 
 def test_the_grid_reports_what_the_public_estimators_give(notebook, toy):
@@ -97,20 +100,20 @@ def test_penalty_profiles_hold_each_kinds_mean(notebook, toy, fits):
     assert "missing" not in profiles.index
 
 
-def test_the_search_keeps_each_steps_best_and_judges_nothing_twice(notebook):
-    asked = []
-
-    def judge(model, task):
-        asked.append(task)
-        return -abs(model.ridge - 2) - abs(model.n_rounds - model.ridge)
+def test_the_search_climbs_from_the_best_start_and_tmc_annotates_with_the_matrix_that_it_completed(notebook):
+    def judge(trial, task, model):
+        return {
+            trial: -abs(model.sparsity - 3)
+            - (model.cooccurrence < 50)
+            - abs(model.shrinkage - 2) * (task == "annotation")
+        }
 
     notebook.judge_on = lambda *_: judge
-    steps = dict.fromkeys(
-        notebook.TASKS, [[{"ridge": 1}, {"ridge": 2}, {"ridge": 5}], [{"n_rounds": 3}, {"n_rounds": 2}]]
-    )
-    completion, annotation = notebook.search(FastTag(), steps, {"ridge": 3}, *[None] * 7)
-    assert completion["chosen"] == {"ridge": 2, "n_rounds": 2} and asked.count("completion") == 4
-    assert annotation["chosen"] == {"ridge": 3, "n_rounds": 3}
+    starts = {(0, task): [TMC(sparsity=1), TMC(cooccurrence=99, sparsity=1)] for task in notebook.TASKS}
+    rungs = {"completion": {"sparsity": range(6)}, "annotation": {"shrinkage": range(6)}}
+    completion, annotation = (row["model"] for row in notebook.search(starts, rungs, *[None] * 6, {0: None}, 5))
+    assert (completion.cooccurrence, completion.sparsity, completion.shrinkage) == (99, 3, TMC().shrinkage)
+    assert (annotation.cooccurrence, annotation.sparsity, annotation.shrinkage) == (99, 3, 2)
 
 
 def test_a_gain_bought_with_the_other_f1_is_not_clear(notebook):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mmlib import OneVsAllSVM
+from mmlib import OneVsAllSVM, StructuredSVM
 from mmlib.core.locations import BOOK
 from mmlib.core.metrics import annotation_scores
 from mmlib.core.ranking import top_k
@@ -14,7 +14,7 @@ from mmlib.datasets.corruption import delete_tags
 from mmlib.experiments.tables import published
 from mmlib.models.svm.sets import recovery
 
-STAGES = {"image": {"loss": "image"}}
+STAGES = {"image": StructuredSVM("image")}
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_test_tags_change_no_setting_and_no_prediction(notebook, toy, monkeypatc
     ours = notebook.compare(toy, ["OVA-SVM", "2PKNN"], [50])
     monkeypatch.setenv("MMLIB_CACHE", str(tmp_path / "another"))
     other = notebook.compare(replace(toy, test=replace(toy.test, tags=1 - toy.test.tags)), ["OVA-SVM", "2PKNN"], [50])
-    assert ours[["method", "settings", "stages"]].equals(other[["method", "settings", "stages"]])
+    assert ours[["method", "settings", "stages"]].map(repr).equals(other[["method", "settings", "stages"]].map(repr))
     assert ours["method"].nunique() == 8 and not any((a != b).nnz for a, b in zip(ours.tags, other.tags, strict=True))
 
 
@@ -105,15 +105,21 @@ def test_hamming_loss_follows_from_the_hits(tagged, rng):
     assert annotation_scores(truth, predicted)["hamming_loss"] == pytest.approx(expected)
 
 
-def test_every_published_method_is_run_and_no_rival_gets_fewer_candidates_than_the_svms(notebook):
+def test_every_published_method_is_run_and_searched(notebook):
     assert set(published("table_3_2")["method"]) <= {*notebook.METHODS, notebook.FLAT, notebook.PROPOSED}
-    assert min(map(len, notebook.METHODS.values())) == len(notebook.METHODS["OVA-SVM"]) == 4
+    assert min(len(values) for method in notebook.METHODS.values() for values in method.rungs.values()) >= 5
+
+
+def test_the_two_losses_share_every_other_setting(notebook, toy):
+    for stages in notebook.with_stages(toy, notebook.tuned(toy, ["OVA-SVM"]))["stages"]:
+        for flat, image in [(notebook.FLAT, notebook.PROPOSED), (notebook.PRINTED_FLAT, notebook.PRINTED_IMAGE)]:
+            assert stages[flat].get_params() == stages[image].get_params() | {"loss": "flat"}
 
 
 def test_claims_point_the_way_of_their_words():
     folder = BOOK / "figures/03_incomplete_labeling"
     claims, curves = pd.read_csv(folder / "claims.csv"), pd.read_csv(folder / "fig_3_5.csv")
     F1 = curves.query("metric == 'F1' and `deletion (%)` > 0").groupby(["data", "method"])["value"].mean().unstack()
-    effects = claims[claims["claim"] == "The structured stage improves OVA-SVM (F1, 10-90%)"].set_index("data")
+    effects = claims[claims["test"] == "F1 at 10-90%, OVA-SVM, repaired penalty"].set_index("data")
     np.testing.assert_allclose(effects["measured"], (F1["SSVM (image)"] - F1["OVA-SVM"])[effects.index], atol=0.11)
     assert len(effects) == 2

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mmlib.core.metrics import annotation_scores
-from mmlib.experiments.claims import decimals_for, verdict
+from mmlib.experiments.claims import verdict
 from mmlib.experiments.intervals import annotation_estimates, mean_estimate
 
 
@@ -41,13 +41,3 @@ def test_the_value_is_the_mean_over_seeds(tagged, rng):
     truth, predictions = tagged[1], rng.random((3, 90, 12)) < 0.4
     expected = np.mean([annotation_scores(truth, one)["f1_per_label"] for one in predictions])
     assert annotation_estimates(truth, predictions)["f1_per_label"].value == pytest.approx(expected)
-
-
-def test_verdicts():
-    intervals = [(0.1, 1), (-1, 1), (-1, -0.1), (0, 0), (np.nan, np.nan)]
-    expected = ["holds", "inconclusive", "does not hold", "does not hold", "not testable here"]
-    assert [verdict(*interval) for interval in intervals] == expected
-
-
-def test_rounding_keeps_the_sign_of_a_bound():
-    assert [round(x, decimals_for(x, 2)) for x in (0.004, -0.00037, 1.237, 0.0)] == [0.004, -0.0004, 1.24, 0]

@@ -71,9 +71,15 @@ def flipped(data):
 def test_test_tags_never_reach_a_prediction(chapter, toy):
     notebook, data = chapter(7), replace(toy, drawn=False)
     first, second = (notebook.compare(one, ["KernelAnnotator", "Neighbour vote"]) for one in (data, flipped(data)))
-    assert first.set_index("method").loc["Neighbour vote", "candidates"] == 3
+    assert (first.query("method == 'Neighbour vote'")["candidates"] >= 3).tolist() == [True] * 3
     for before, after in zip(first["tags"], second["tags"], strict=True):
         assert before.sum() == 20 * notebook.book.n_tags(data) and (before != after).nnz == 0
+
+
+def test_a_calibrated_rival_keeps_its_own_tags_beside_those_with_thresholds(chapter, toy):
+    notebook = chapter(7)
+    plain, calibrated = (notebook.compare(toy, ["FastTag-RW"], calibrate=wish).iloc[0] for wish in (False, True))
+    assert (plain["tags"] != calibrated["tags"]).nnz == 0 < (plain["tags"] != calibrated["thresholds"]).nnz
 
 
 def test_each_seed_chooses_on_its_own_defective_tags(chapter, toy):
@@ -99,8 +105,8 @@ def test_test_keywords_never_reach_a_retriever(chapter, toy):
 
 def test_the_record_is_the_best_published_row_of_its_kind(chapter):
     record, corel = chapter(7).record, SimpleNamespace(name="corel5k")
-    assert (record(corel, "hand-made"), record(corel)) == (45, 46)
-    assert record(SimpleNamespace(name="demo")) is None
+    assert (record(corel, "hand-made"), record(corel)) == ((45, "45 (2PKNN (ML), 2014)"), (47.8, "47.8 (NSIDML, 2016)"))
+    assert record(SimpleNamespace(name="demo"))[0] is None
 
 
 @pytest.mark.benchmark

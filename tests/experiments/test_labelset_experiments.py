@@ -14,8 +14,9 @@ from mmlib.core.metrics import annotation_scores
 from mmlib.core.ranking import top_indices
 from mmlib.datasets.simulated import simulate
 from mmlib.datasets.types import Dataset, Split
+from mmlib.experiments.tuning import choose
 from mmlib.experiments.validation import validation_split
-from mmlib.models.labelset import LSLabel, NVLabel, RWLabel, WeightedVote
+from mmlib.models.labelset import LSLabel, NVLabel, RWLabel
 from mmlib.models.labelset.sharing import Ranker, shared_search
 
 
@@ -30,32 +31,18 @@ def fitted_afresh(model, ranker):
     return fresh.rank_from(fresh.neighbours(ranker.X_new), 6)
 
 
-def test_climbing_follows_a_ridge_and_ignores_tiny_gains(chapter):
-    choose, choices = chapter(6).choose, {"alpha": range(5), "tol": range(5)}
-
-    def ridge(settings):
-        return 1.5 * (settings["alpha"] + settings["tol"]) - (settings["alpha"] - settings["tol"]) ** 2
-
-    assert choose(ridge, [Ridge(0, tol=0)], choices) == {"candidate": 0, "alpha": 4, "tol": 4}
-    found = choose(lambda settings: 1e-5 * settings["alpha"] + settings["tol"], [Ridge(1, tol=0)], choices)
-    assert found == {"candidate": 0, "alpha": 1, "tol": 4}
-
-
 def test_the_second_start_finds_a_separate_peak(chapter):
     heights = {(100, 0.05): 1, (10, 1.0): 2}
-    found = chapter(6).choose(
-        lambda settings: heights.get((settings["n_neighbours"], settings["bandwidth"]), 0),
-        [WeightedVote()],
-        {"n_neighbours": [100, 10], "bandwidth": [0.05, 1.0]},
-    )
-    assert found == {"candidate": 0, "n_neighbours": 10, "bandwidth": 1.0}
+    method = chapter(6).METHODS["Weighted vote"]
+    (found,) = choose(method, lambda model: {0: heights.get((model.n_neighbours, model.bandwidth), 0)})
+    assert found["score"] == 2
 
 
 @pytest.mark.parametrize("depth", [50, 500])
 def test_a_reused_fit_ranks_as_a_fresh_one(chapter, tagged, depth):
     X, Y = tagged
     rank = Ranker(X[:70], Y[:70], X[70:], shared_search(X[:70], Y[:70], X[70:], "hellinger", depth))
-    for start, choices in chapter(6).CHAPTER_METHODS.values():
+    for start, choices in ((one.estimator, one.rungs) for one in chapter(6).CHAPTER_METHODS.values()):
         for name, value in [(name, value) for name, values in choices.items() for value in (values[0], values[-1])]:
             model = clone(start).set_params(**{name: value})
             assert np.array_equal(rank(model, 6), fitted_afresh(model, rank))
@@ -88,8 +75,7 @@ def test_a_shared_fit_still_refuses_a_bad_setting(ranker):
 def test_settings_are_the_best_on_validation_images_whatever_the_test_images(chapter, toy, rng, seed):
     counts, (fit, held) = (1, 4, 10, 30), validation_split(70, seed=seed)
     notebook = chapter(6, f"METHODS['Mine'] = [NVLabel(k) for k in {counts}]", seeds=1, seed=seed, n_tags=6)
-    notebook.CHOICES["NVLabel"] = {"n_neighbours": counts}
-    notebook.METHODS["NVLabel"], notebook.STARTS = NVLabel(1), [{}]
+    notebook.METHODS["NVLabel"] = notebook.ladders(NVLabel(1), reach=3, n_neighbours=counts)
     X, Y = toy.train.features, toy.train.tags
     fits = [NVLabel(k, toy.layout).fit(X[fit], Y[fit]) for k in counts]
     scores = [annotation_scores(Y[held], model.predict(X[held], 6)) for model in fits]
@@ -121,7 +107,7 @@ def test_editing_one_method_repeats_neither_the_search_nor_another_method(chapte
     before = stored("")
     assert stored("") == before
     # One tuning, and one labelling: with a single choice, both goals have the same model.
-    assert stored("METHODS['NVLabel'], CHOICES['NVLabel'] = NVLabel(7), {}") == before + 2
+    assert stored("METHODS['NVLabel'] = NVLabel(7)") == before + 2
 
 
 def test_the_simulated_labels_have_a_long_tail():
@@ -155,6 +141,7 @@ def test_tables_on_an_example_small_enough_to_check_by_hand(chapter):
     assert results["API"]["Toy", "LSLabel", 1].value == 100 and final["API"]["SBIA"].value == 37.5
     assert notebook.gain(final, "API", "SBIA").value == pytest.approx(100)
     assert notebook.span(*notebook.STATED.loc["API", "SBIA"]) == "24"
+    rankings = {method: ranking[None] for method, ranking in rankings.items()}
     assert [one.value for one in notebook.habits(data, rankings).loc["LSLabel"]] == [75, 50]
     example = notebook.example(data, rankings, 2)
     assert [example[name] for name in ("image", "LSLabel", "SBIA")] == ["y", "sky*, sea", "sun*, sea"]

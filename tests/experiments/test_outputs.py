@@ -121,7 +121,7 @@ def test_the_table_of_tolerances_governs_tables_and_claims(tmp_path, monkeypatch
 
     run(0.0)
     monkeypatch.setenv("MMLIB_EXPECTED", str(tmp_path / "figures"))
-    with pytest.raises(AssertionError, match="A helps differs"):
+    with pytest.raises(AssertionError, match=r"A helps \(\) differs"):
         run(0.1)
     text = '[09_test.claims]\n"Toy: A*" = 0.5\n"*" = 0\n[09_test.tables]\nscores = 0.3\n'
     (tmp_path / "figures/tolerances.toml").write_text(text)

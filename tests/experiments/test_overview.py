@@ -23,16 +23,20 @@ def test_every_numbered_item_of_the_sources_leads_to_a_committed_file():
     assert set((BOOK / "figures").glob("*/fig_*.png")) <= listed
 
 
-def test_every_committed_verdict_follows_from_its_interval(chapter):
-    ledger = chapter(1).claims
-    columns = ["claim", "source", "data", "published", "measured", "low", "high", "verdict", "notebook"]
-    assert list(ledger.columns) == columns and ledger["notebook"].nunique() == 6
-    assert list(ledger["verdict"]) == list(map(claims.verdict, ledger["low"], ledger["high"], strict=True))
-    assert not ledger.duplicated(["notebook", "claim", "data"]).any()
+def test_every_committed_verdict_follows_from_its_interval_and_every_claims_from_its_tests():
+    files = list((BOOK / "figures").glob("*/claims.csv"))
+    assert len(files) == 6
+    for file in files:
+        tests, ledger = pd.read_csv(file), pd.read_csv(file.with_name("ledger.csv"), keep_default_na=False)
+        assert list(tests["verdict"]) == list(
+            map(claims.verdict, tests["low"], tests["high"], tests["smallest"], strict=True)
+        )
+        assert not tests.duplicated(["claim", "test", "data"]).any()
+        assert (tests["smallest"] > 0)[tests["measured"].notna()].all()
+        assert ledger.values.tolist() == claims.ledger(tests).values.tolist()
 
 
-def test_the_picture_has_one_mark_for_each_claim(chapter):
-    verdicts = ["holds"] * 30 + ["does not hold"] * 3 + ["inconclusive"]
-    ledger = pd.DataFrame({"notebook": ["a"] * 32 + ["b"] * 2, "source": "Fig. 1", "verdict": verdicts})
-    lines = [line for one in chapter(1).ledger_lines(ledger, width=24) for _, line in one]
-    assert max(map(len, lines)) == 24 and sorted(sum(lines, [])) == sorted(verdicts)
+def test_the_picture_has_one_line_for_each_claim_of_the_sources(chapter):
+    notebook = chapter(1)
+    lines = pd.DataFrame(notebook.ledger_lines(notebook.of_sources))
+    assert lines["heading"].sum() == 5 and list(lines["claim"][~lines["heading"]]) == list(notebook.of_sources["claim"])

@@ -12,7 +12,7 @@ from mmlib.datasets.pairs import keyword_pairs, retrieval_pairs
 from mmlib.experiments import tables
 from mmlib.models.kernel import KernelRetrieval
 from mmlib.models.retrieval import CoupledDictionary
-from mmlib.models.retrieval.sharing import Matches, fit_retrievers, query_aps
+from mmlib.models.retrieval.sharing import Matches, atom_settings, fit_retrievers, query_aps
 
 
 @pytest.fixture
@@ -72,6 +72,16 @@ def test_test_pairs_never_reach_a_choice(chapter, pairs, rng):
     first, second = map(notebook.compare, plans)
     assert choices(first) == choices(second) and len(choices(first)) == len(notebook.METHODS)
     assert not np.allclose(*(runs["matches"][0].similarity() for runs in (first, second)))
+
+
+def test_the_two_schemes_share_their_dictionary_and_each_draw_has_its_own_folds(chapter, pairs):
+    notebook = chapter(5)
+    plan = small_plan(notebook, pairs)
+    plan.splits = dict.fromkeys(range(3), pairs.splits[0])
+    chosen = notebook.tuned(notebook.validate, plan, notebook.METHODS).set_index(["method", "draw"])
+    for draw in plan.splits:
+        assert atom_settings(chosen["model"]["Simple", draw]) == atom_settings(chosen["model"]["Advanced", draw])
+    assert chosen["score"]["Ridge"].nunique() == 3
 
 
 def test_test_pairs_never_reach_a_choice_of_annotator(chapter, pairs, rng):

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
@@ -12,10 +10,9 @@ from mmlib.core.errors import DataError
 from mmlib.drawings import plots
 from mmlib.experiments.chapter import Chapter
 from mmlib.experiments.facets import facets
-from mmlib.experiments.grid import combinations
 from mmlib.experiments.intervals import mean_estimate
 from mmlib.experiments.results import measure, tidy, values
-from mmlib.experiments.selection import best, candidates, cases, climb, describe
+from mmlib.experiments.selection import best, candidates, cases, describe
 
 
 def test_candidates_and_cases_keep_the_written_order():
@@ -56,25 +53,6 @@ def test_best_takes_the_highest_mean_and_the_first_on_a_tie():
     ]
     with pytest.raises(DataError, match="No candidate of a"):
         best(runs.assign(score=np.nan))
-
-
-@given(seed=st.integers(0, 10**6))
-def test_a_repeated_climb_ends_where_no_single_change_helps(seed):
-    heights, asked = np.random.default_rng(seed).random((4, 4)), []
-
-    def score(at):
-        asked.append((at["a"], at["b"]))
-        return heights[asked[-1]]
-
-    top = climb(score, {"a": 0, "b": 0}, [combinations(a=range(4)), combinations(b=range(4))], repeat=True)
-    assert heights[top["a"], top["b"]] == heights[top["a"]].max() == heights[:, top["b"]].max()
-    assert len(asked) == len(set(asked))
-
-
-def test_a_climb_ignores_ties_and_gains_within_its_margin():
-    steps = [combinations(a=[1, 2, 3])]
-    assert climb(lambda at: min(at["a"], 2), {"a": 0}, steps) == {"a": 2}
-    assert climb(lambda at: at["a"] / 10, {"a": 0}, steps, margin=0.5) == {"a": 0}
 
 
 @pytest.fixture

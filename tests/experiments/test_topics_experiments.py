@@ -91,9 +91,9 @@ def test_following_a_run_ends_where_a_fit_does(notebook, tagged):
 
 def test_test_tags_reach_neither_the_choice_nor_the_predictions(notebook, undrawn):
     shuffled = replace(undrawn, test=replace(undrawn.test, tags=undrawn.test.tags[::-1, ::-1].copy()))
+    notebook.USUAL_K, notebook.TOPIC_LADDER = 2, [2, 12]
     one, other = (
-        notebook.run_trials(data, notebook.tuned(data, ["corrCTM", "sLDA-bin"], [2, 12]))
-        for data in (undrawn, shuffled)
+        notebook.run_trials(data, notebook.tuned(data, ["corrCTM", "sLDA-bin"])) for data in (undrawn, shuffled)
     )
     assert [model.n_topics for model in [*one["model"], *other["model"]]] == [12] * 8
     np.testing.assert_array_equal(one["score"], other["score"])
@@ -105,7 +105,7 @@ def test_a_method_without_topics_is_scored_but_has_no_perplexity(chapter, toy):
     notebook.METHODS |= {"Ridge": [Ridge(1e9), Ridge(1.0)], "Few": CorrLDA(3)}
     chosen = notebook.tuned(toy, ["Ridge", "Few"])
     assert chosen["model"][0].alpha == 1
-    rows = notebook.score_rows(toy, chosen, notebook.on_test(toy, notebook.run_trials(toy, chosen)))
+    rows = notebook.score_rows(toy, notebook.run_trials(toy, chosen))
     assert rows[["method", "K"]].to_numpy().tolist() == [["Ridge", ""], ["Few", "3"]]
     assert list(notebook.at_every_k(toy, chosen).index) == [("Few", 10), ("Few", 20), ("Few", 30)]
 
@@ -123,12 +123,12 @@ def test_the_committed_effects_are_the_differences_of_the_committed_tables():
     curves = curves.pivot(index="topics", columns="method", values="perplexity")
 
     lead = (F1["sLDA-bin"] + F1["sCTM-bin"] - F1["corrLDA"] - F1["corrCTM"]) / 2
-    assert effect("Regression beats correspondence") == pytest.approx(lead, abs=0.11)
+    assert effect("On uniform scenes") == pytest.approx(lead, abs=0.11)
     lower = 100 * (1 - curves["corrCTM"] / curves["corrLDA"]).mean()
-    assert effect("corrCTM has lower word perplexity") == pytest.approx(lower, abs=0.1)
+    assert effect("corrCTM predicts an image's words") == pytest.approx(lower, abs=0.1)
     rise = 100 * (curves.iloc[-1] / curves.iloc[1] - 1)[["sLDA-bin", "sCTM-bin"]].mean()
     assert effect("Regression models overfit") == pytest.approx(rise, abs=0.1)
-    assert effect("corrCTM recalls more") == pytest.approx(pairs["corrCTM"] - pairs["corrLDA"], abs=0.11)
+    assert effect("corrCTM's topics hold") == pytest.approx(pairs["corrCTM"] - pairs["corrLDA"], abs=0.11)
 
 
 def test_data_without_counts_is_refused(notebook, toy):

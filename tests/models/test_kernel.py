@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 from mmlib.core.distances import Space
 from mmlib.datasets.corruption import add_noise
 from mmlib.models.kernel import KernelAnnotator, KernelRetrieval
+from mmlib.models.kernel.calibrated import Calibrated
 from mmlib.models.kernel.calibration import Calibration
 from mmlib.models.kernel.context import kindred_votes
 from mmlib.models.kernel.ridge import LeaveOneOutRidge
@@ -215,3 +216,22 @@ def test_several_keywords_a_pair_are_not_forced_to_sum_to_one(tagged):
     assert KernelRetrieval("hellinger").fit(X, Y, Y).project_texts(Y).sum(axis=1).mean() == pytest.approx(
         Y.sum(axis=1).mean(), rel=0.2
     )
+
+
+@pytest.mark.parametrize("scale", [1e-3, 50])
+def test_any_model_can_be_calibrated_whatever_the_scale_of_its_scores(rng, scale):
+    class Linear:
+        def fit(self, X, Y):
+            self.ridge = Ridge().fit(X, Y)
+
+        def predict(self, X):
+            return scale * (self.ridge.predict(X) - 3)
+
+    X = rng.normal(size=(4000, 6))
+    chances = expit(2 * X - np.linspace(1, 4, 6))
+    Y = (rng.random(X.shape) < chances).astype(np.uint8)
+    model = Calibrated(Linear()).fit(X[:3000], Y[:3000])
+    assert np.abs(model.predict_proba(X[3000:]) - chances[3000:]).mean() < 0.04
+    np.testing.assert_allclose(model.expected_f1_, (chances**2).sum(axis=0) / chances.sum(axis=0), atol=0.1)
+    thresholds = model.predict_proba(X) - model.decision_function(X)
+    np.testing.assert_allclose(thresholds, np.tile(model.expected_f1_ / 2, (4000, 1)))

@@ -41,7 +41,8 @@ class TMC(Completer):
       weights, scaled so that they keep their meaning for any number n of images. Time grows with the non-zeros of
       T, so ``sparsity=0`` is several times slower.
     - ``shrinkage``: a ridge on the tags of an untagged image. Larger values favour frequent tags.
-    - ``max_iter``, ``tol``: the descent stops when a step lowers the objective by less than the fraction ``tol``.
+    - ``max_iter``: the number of steps. The objective is nearly flat after a few, yet the ranking changes for hundreds,
+      so this is a setting to validate. The descent ends sooner only if a step gains less than the fraction ``tol``.
 
     Fitted: ``completed_``, whose positive part is T and whose negative entries rank the zeros of T;
     ``feature_weights_`` (w, the constant's last), ``penalties_``, ``n_iter_``, and ``history_``, the objective.
@@ -57,7 +58,7 @@ class TMC(Completer):
         feature_sparsity: float = 1e-6,
         shrinkage: float = 0.003,
         max_iter: int = 50,
-        tol: float = 1e-4,
+        tol: float = 1e-8,
         visual_share: float = 0.5,
         views: Views = "euclidean",
     ) -> None:

@@ -10,10 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 from mmlib.core.checks import check_choice, check_features, check_number, check_tags
 from mmlib.core.distances import Views
 from mmlib.core.groups import leaders
-from mmlib.core.metrics import ratio
 from mmlib.core.ranking import usual_size
 from mmlib.models.base import Annotator
-from mmlib.models.kernel.calibration import Calibration
+from mmlib.models.kernel.calibration import Calibration, expected_f1
 from mmlib.models.kernel.context import kindred_votes
 from mmlib.models.kernel.gaussian import Scaling
 from mmlib.models.kernel.ridge import LeaveOneOutRidge
@@ -110,9 +109,7 @@ class KernelAnnotator(Annotator):
     def _adopt(self, Y: np.ndarray) -> Self:
         self.tags_, self.counts_ = Y, Y.sum(axis=0, dtype=np.float64)
         self.n_tags_, self.classes_, self._usual_size = Y.shape[1], np.arange(Y.shape[1]), usual_size(Y)
-        proba = self.loo_proba()
-        # Were a tag drawn with its probability, it would be right sum(p^2) times in sum(p).
-        self.expected_f1_ = ratio(np.square(proba).sum(axis=0), proba.sum(axis=0))
+        self.expected_f1_ = expected_f1(self.loo_proba())
         return self
 
     def ridge_scores(self, X: Any) -> np.ndarray:

@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from mmlib.core.groups import sums_of_others
+from mmlib.core.metrics import ratio
 
 _KNEE, _BINS = 0.05, 96
 #: Where the weights of ``_terms`` start, and stay when there are few images. Only the last may be negative.
@@ -30,6 +31,11 @@ def _cells(scores: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, ...]:
     sizes, totals = np.bincount(pool), np.bincount(pool, scores.ravel())
     used = np.flatnonzero(sizes)
     return used // (2 * _BINS), used // _BINS % 2, totals[used] / sizes[used], sizes[used]
+
+
+def expected_f1(proba: np.ndarray) -> np.ndarray:
+    """Each tag's F1 if it were drawn with its held-out probabilities: it would be right sum(p²) times in sum(p)."""
+    return ratio(np.square(proba).sum(axis=0), proba.sum(axis=0))
 
 
 class Calibration:

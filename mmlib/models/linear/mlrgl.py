@@ -58,11 +58,11 @@ class MLRGL(LinearAnnotator):
     Minimises ``|W|² / 2 + C sum_i sum_(l not given) sqrt(sum_(k given) hinge(f_k - f_l)²)``. The root makes
     one tag that outranks all the given ones, as a missing tag would, cheaper than scattered errors.
 
-    Shortcut: the original is kernelised and solved in the dual. This one is linear, and runs at most
-    ``max_iter`` evaluations of L-BFGS on a smoothed root. ``history_`` holds the objective.
+    Shortcut: the original is kernelised and solved in the dual. This one is linear, and runs L-BFGS on a smoothed
+    root until it converges, for at most ``max_iter`` evaluations. ``history_`` holds the objective.
     """
 
-    def __init__(self, C: float = 0.1, max_iter: int = 80) -> None:
+    def __init__(self, C: float = 0.1, max_iter: int = 1000) -> None:
         self.C = C
         self.max_iter = max_iter
 

@@ -15,6 +15,7 @@ from mmlib.core.checks import check_number
 from mmlib.core.distances import Space
 from mmlib.core.metrics import ratio
 from mmlib.core.retrieval import share_keyword
+from mmlib.core.reuse import reused
 from mmlib.core.threads import blocks
 from mmlib.models.retrieval.base import check_keywords
 from mmlib.models.retrieval.scatter import LinearRetriever, Scatter, ridged_root
@@ -145,6 +146,13 @@ def _neighbour_laplacian(distances: np.ndarray, allowed: np.ndarray, k: int) -> 
     return sparse.csr_array(laplacian(graph)) * (len(edges) / max(graph.nnz, 1))
 
 
+def _graph_scatters(centred: np.ndarray, Y: np.ndarray, n_other: int, n_same: int) -> list[np.ndarray]:
+    """The scatter of samples from their nearest without a keyword in common, and from their nearest with one."""
+    distances, same = Space(centred).distances(), share_keyword(Y, Y)
+    graphs = _neighbour_laplacian(distances, ~same, n_other), _neighbour_laplacian(distances, same, n_same)
+    return [centred.T @ (graph @ centred) for graph in graphs]
+
+
 class GMMFA(_MultiviewAnalysis):
     """Multiview marginal Fisher analysis: B gathers each sample's ``n_same`` nearest neighbours with a keyword in
     common, A spreads its ``n_other`` nearest without one, and C links the pairs themselves.
@@ -170,12 +178,7 @@ class GMMFA(_MultiviewAnalysis):
         check_number("n_same", self.n_same, 1, integer=True)
         check_number("n_other", self.n_other, 1, integer=True)
         rows = np.sort(check_random_state(self.random_state).permutation(len(Y))[:GRAPH_PAIRS])
-        same = share_keyword(Y[rows], Y[rows])
-        spread: list[np.ndarray] = []
-        gather: list[np.ndarray] = []
-        for side, mean in zip(sides, scatter.means, strict=False):
-            distances, centred = Space(side[rows]).distances(), side[rows] - mean
-            for matrices, allowed, k in ((spread, ~same, self.n_other), (gather, same, self.n_same)):
-                graph = _neighbour_laplacian(distances, allowed, k)
-                matrices.append(centred.T @ (graph @ centred) * (len(Y) / len(rows)))
+        samples = (side[rows] - mean for side, mean in zip(sides, scatter.means, strict=False))
+        found = [reused(_graph_scatters, centred, Y[rows], self.n_other, self.n_same) for centred in samples]
+        spread, gather = ([one * (len(Y) / len(rows)) for one in kind] for kind in zip(*found, strict=True))
         return spread, gather, scatter[0, 1]
