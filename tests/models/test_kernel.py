@@ -220,17 +220,19 @@ def test_several_keywords_a_pair_are_not_forced_to_sum_to_one(tagged):
 
 @pytest.mark.parametrize("scale", [1e-3, 50])
 def test_any_model_can_be_calibrated_whatever_the_scale_of_its_scores(rng, scale):
-    class Linear:
+    class Oracle:
+        """Knows the true log-odds, but reports them on a scale of its own."""
+
         def fit(self, X, Y):
-            self.ridge = Ridge().fit(X, Y)
+            pass
 
         def predict(self, X):
-            return scale * (self.ridge.predict(X) - 3)
+            return scale * (2 * X - np.linspace(1, 4, 6) - 3)
 
     X = rng.normal(size=(4000, 6))
     chances = expit(2 * X - np.linspace(1, 4, 6))
     Y = (rng.random(X.shape) < chances).astype(np.uint8)
-    model = Calibrated(Linear()).fit(X[:3000], Y[:3000])
+    model = Calibrated(Oracle()).fit(X[:3000], Y[:3000])
     assert np.abs(model.predict_proba(X[3000:]) - chances[3000:]).mean() < 0.04
     np.testing.assert_allclose(model.expected_f1_, (chances**2).sum(axis=0) / chances.sum(axis=0), atol=0.1)
     thresholds = model.predict_proba(X) - model.decision_function(X)
