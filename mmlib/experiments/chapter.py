@@ -214,10 +214,11 @@ class Chapter:
 
     def check(self, holds: bool, otherwise: str) -> None:
         """Unless ``holds``, fail the committed benchmark run. Any other run only shows ``otherwise`` as a note."""
-        if not holds and (self._committed or os.environ.get(PUBLISHING)):
+        if holds:
+            return
+        if self._committed or os.environ.get(PUBLISHING):
             raise AssertionError(otherwise)
-        if not holds:
-            self._say_once(f"Note: {otherwise}")
+        self._say_once(f"Note: {otherwise}")
 
     def check_edges(self, chosen: pd.DataFrame, data: str, natural: Mapping[str, float] | None = None) -> pd.DataFrame:
         """``check`` that no row of ``best`` or ``choose`` ends a grid where the score still rises, and return them.
@@ -265,6 +266,7 @@ class Chapter:
         """Save the tests entered so far as ``claims`` and their summary as ``ledger``, and show the two together."""
         caption = "The claims, each with its tests. A positive effect supports the claim."
         tests = pd.concat(self._claims.values(), ignore_index=True)
-        for name, table in {"claims": tests, "ledger": claims.ledger(tests)}.items():
+        summary = claims.ledger(tests)
+        for name, table in {"claims": tests, "ledger": summary}.items():
             self._write_table(name, table, caption, claims.MOST_DECIMALS, 0)
-        display.show_ledger(claims.ledger(tests), tests, caption)
+        display.show_ledger(summary, tests, caption)
