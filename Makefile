@@ -7,10 +7,14 @@ NO_WHEEL := Set-up stopped. If pip found no matching distribution, that library 
 	Python and system, and mmlib compiles none. README.md lists the supported systems.
 NBVAL := $(BIN)/pytest --nbval --nbval-current-env -n auto --dist loadfile notebooks
 
-.PHONY: run install test figures verify bench lab
+.PHONY: run book install test figures verify bench lab
 
 run: install
 	$(BIN)/mmlib run
+	$(BIN)/mmlib book
+
+book: install
+	$(BIN)/mmlib book
 
 install: .venv/installed-$(EXTRAS)
 

@@ -1,4 +1,4 @@
-"""NUS-WIDE's size: its real 81-concept training labels, with 512 simulated features an image."""
+"""NUS-WIDE's size: its real 81-concept training labels, with 512 simulated features per image."""
 
 from collections.abc import Iterator
 from typing import Any

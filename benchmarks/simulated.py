@@ -4,7 +4,7 @@ import numpy as np
 
 
 def long_tailed_tags(n: int, n_tags: int = 100) -> np.ndarray:
-    """About four tags an image, which follow one of 20 themes."""
+    """About four tags per image, which follow one of 20 themes."""
     rng = np.random.default_rng(7)
     themes = rng.gamma(0.3, size=(20, n_tags)) / np.arange(1, n_tags + 1) ** 0.7
     chances = 4 * themes / themes.sum(axis=1, keepdims=True)

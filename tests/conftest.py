@@ -1,5 +1,7 @@
 """Settings and fixtures for all tests."""
 
+import ast
+from functools import cache
 from types import ModuleType
 
 import nbformat
@@ -47,6 +49,23 @@ def toy(tagged):
     whole = Split(np.arange(90).astype(str), Y, {"counts": X.astype(np.float32)})
     train, test = whole.take(slice(70)), whole.take(slice(70, 90))
     return Dataset("toy", "Toy", list("abcdefghijkl"), train, test, {"counts": "hellinger"}, "counts", drawn=True)
+
+
+@pytest.fixture(scope="session")
+def plain():
+    """``plain(3)`` has the functions of a notebook's cells tagged plain. They are the estimators' oracles."""
+
+    @cache
+    def load(number):
+        (path,), notebook = find([str(number)]), ModuleType("notebook")
+        for cell in nbformat.read(path, 4).cells:
+            tags = cell.metadata.get("tags", [])
+            for node in ast.parse(cell.source).body if {"plain", "protocol"}.intersection(tags) else ():
+                if "plain" in tags or isinstance(node, ast.Import | ast.ImportFrom):
+                    exec(compile(ast.Module([node]), path.name, "exec"), vars(notebook))
+        return notebook
+
+    return load
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The committed notebooks and the docs: their form, their exercises and their examples."""
+"""The committed notebooks and the docs: their form, their citations and their examples."""
 
 import ast
 import re
@@ -8,7 +8,6 @@ import nbformat
 import pytest
 
 from mmlib.cli.notebooks import KERNEL, find
-from mmlib.cli.pages import chapter_page
 from mmlib.core.locations import BOOK
 from mmlib.experiments.parameters import PARAMETERS
 
@@ -25,7 +24,11 @@ def test_every_cell_is_stored_so_that_nbval_compares_it(path):
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert notebook.metadata.kernelspec == KERNEL
     for tags in (set(cell.metadata.get("tags", [])) for cell in code):
-        assert tags in ({"parameters"}, {"methods"}, {"protocol"}) or tags <= {"benchmark", "sweep", "deep"}
+        assert tags in ({"parameters"}, {"methods"}, {"protocol"}, {"plain"}, {"exercise"}, {"hide-input"}) or tags <= {
+            "benchmark",
+            "sweep",
+            "deep",
+        }
     assert not [cell for cell in code if "tolerance=" in cell.source]
     assert not [
         out for cell in code for out in cell.outputs if out.output_type == "error" or out.get("name") == "stderr"
@@ -50,21 +53,40 @@ def test_parameters_are_known_literals(path):
     assert values["data"] == "benchmarks" and values.keys() <= PARAMETERS.keys()
 
 
+def prose(path):
+    return "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
+
+
+@pytest.mark.parametrize("path", find([])[1:7], ids=lambda path: path.stem)
+def test_a_chapter_teaches_first_and_judges_claims_last(path):
+    cells = nbformat.read(path, 4).cells
+    parts = ["The experiment", "What we found", "Exercises", "Replication"]
+    starts = [next(i for i, cell in enumerate(cells) if f"## {part}\n" in f"{cell.source}\n") for part in parts]
+    assert starts == sorted(starts) and "downloads" in cells[starts[0]].source
+    lesson = {tag for cell in cells[: starts[0]] for tag in cell.metadata.get("tags", [])}
+    assert "plain" in lesson and not lesson & {"benchmark", "sweep"}
+    assert not re.findall(r"Eqs?\. \d|(?:Holds|Does not hold|No effect|Inconclusive) \(", str(cells[: starts[-1]]))
+
+
 @each_notebook
-def test_the_exported_page_has_every_equation_and_loads_nothing(path):
-    page = chapter_page(nbformat.read(path, 4))
-    assert not re.search(r'<script|<link|src="(?!data:)', page)
-    assert not re.findall(r"<m[io]>(\\\w+|&)</m[io]>", page)  # LaTeX that was not understood
+def test_equations_are_numbered_in_order_and_checked_words_are_in_the_prose(path):
+    text, code = prose(path), [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    numbers = [int(number) for number in re.findall(r"\\tag\{(\d+)\}", text)]
+    assert numbers == list(range(1, len(numbers) + 1))
+    assert {int(number) for number in re.findall(r"(?i)equations? \((\d+)\)", text)} <= set(numbers)
+    calls = (node for source in code for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call))
+    checked = [call.args[0].value for call in calls if ast.unparse(call.func) == "book.confirm"]
+    assert [words for words in checked if words not in " ".join(text.split())] == []
 
 
-@pytest.mark.parametrize("path", find([])[1:], ids=lambda path: path.stem)
-def test_the_exercises_solutions_run(path):
-    cells = [cell.source for cell in nbformat.read(path, 4).cells if "<summary>Solution" in cell.source]
-    solutions = [block for cell in cells for block in PYTHON_BLOCK.findall(cell)]
-    assert 3 <= len(solutions) <= 5
-    for solution in solutions:
-        assert "assert" in solution
-        exec(solution, {"__name__": "solution"})
+def test_the_chapters_cite_every_entry_of_the_bibliography_by_its_author_and_year():
+    text = (BOOK / "docs/references.bib").read_text(encoding="utf-8")
+    entries = dict(re.findall(r"@\w+\{(\w+),(.*?)\n\}", text, re.DOTALL))
+    cited = re.findall(r"\[([^]]+)\]\(\.\./docs/references\.bib#(\w+)\)", "".join(map(prose, find([]))))
+    assert {key for _, key in cited} == entries.keys()
+    for words, key in cited:
+        assert re.search(r"author = \{([^,]+)", entries[key])[1] in words
+        assert re.findall(r"year = \{(\d+)", entries[key]) == re.findall(r"\d{4}", words)
 
 
 @each_page

@@ -14,6 +14,7 @@ MAY_IMPORT = {
     "datasets": {"core", "datasets"},
     "models": {"core", "models"},
     "drawings": {"core", "drawings"},
+    "site": {"core", "site"},
     "tagging": {"core", "datasets", "tagging"},
     "experiments": {"core", "datasets", "models", "drawings", "experiments"},
 }

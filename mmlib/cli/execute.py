@@ -4,6 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -13,11 +14,12 @@ import papermill
 import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import DeadKernelError
 from papermill.engines import NBClientEngine
 from papermill.execute import raise_for_execution_errors
 
-from mmlib.cli import outputs, pages
+from mmlib.cli import outputs
 from mmlib.cli.notebooks import drop_progress
 from mmlib.core.store import replacing
 
@@ -52,7 +54,8 @@ def execute(path: Path, parameters: Mapping[str, Any], out: Path, bar: bool, sto
     """
     started, folder = time.monotonic(), outputs.home(path, out)
     failed = folder / f"{path.stem}.failed.ipynb"
-    with outputs.drafting(out) as draft:
+    # papermill would leave this thread's event loop open, and Python would complain of it on exit.
+    with outputs.drafting(out) as draft, closing(ensure_event_loop()):
         escaped = str(path).replace("{", "{{").replace("}", "}}")  # papermill takes a path for a format string
         notebook = papermill.execute_notebook(
             escaped,
@@ -80,9 +83,8 @@ def execute(path: Path, parameters: Mapping[str, Any], out: Path, bar: bool, sto
             return False
         drop_progress(notebook)
         nbformat.write(notebook, draft / f"{path.stem}.ipynb")
-        page = pages.chapter_page(notebook, root="../" * len(folder.relative_to(out).parts))
-        (draft / f"{path.stem}.html").write_text(page, encoding="utf-8")
         outputs.deliver(draft, folder)
+    outputs.drop_page(folder / f"{path.stem}.html", out)
     failed.unlink(missing_ok=True)
     print(f"{path.stem}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
     return True

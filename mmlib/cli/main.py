@@ -1,9 +1,10 @@
-"""The command line: ``mmlib run``, ``mmlib fetch`` and ``mmlib clean``."""
+"""The command line: ``mmlib run``, ``mmlib book``, ``mmlib fetch`` and ``mmlib clean``."""
 
 import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from mmlib.core.errors import DataError, ParameterError
 
@@ -24,8 +25,11 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("NAME", "VALUE"),
         help="set a parameter",
     )
-    run.add_argument("--jobs", metavar="N", help="processes to use (default: one a core)")
+    run.add_argument("--jobs", metavar="N", help="processes to use (default: one per core)")
     run.add_argument("--scheduler", metavar="ADDRESS", help="send the grids to this Dask scheduler")
+    run.add_argument("--no-pages", dest="pages", action="store_false", help="write no HTML pages, as in a batch")
+    book = commands.add_parser("book", help="build the committed book as a web site, without running anything")
+    book.add_argument("--out", metavar="DIR", default="runs/book", help="where to write (default: runs/book)")
     fetch = commands.add_parser("fetch", help="download data sets into the cache")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="a data set (default: all)")
     clean = commands.add_parser("clean", help="remove the cached fits and features")
@@ -56,11 +60,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from mmlib.cli.clean import clean
 
             return clean(options.downloads)
+        if options.command == "book":
+            from mmlib.site.build import build_book
+
+            print(f"Start reading at {build_book(Path(options.out).expanduser().resolve())}")
+            return 0
         from mmlib.cli.run import run
 
         flags = {name: getattr(options, name) for name in ("data", "out", "jobs", "scheduler")}
         given = dict(options.parameters) | {name: value for name, value in flags.items() if value is not None}
-        return run(options.notebooks, given)
+        return run(options.notebooks, given, options.pages)
     except (DataError, ParameterError, OSError) as error:
         print(f"mmlib: {error}", file=sys.stderr)
         return 2

@@ -32,7 +32,7 @@ def find(wanted: Sequence[str]) -> list[Path]:
 
 
 def declared_parameters(path: Path) -> list[str]:
-    """The names in a notebook's parameters cell, which holds one literal a line."""
+    """The names in a notebook's parameters cell, which holds one literal per line."""
     with reading(path):
         cells = nbformat.read(path, 4).cells
     if not cells:

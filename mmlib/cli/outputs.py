@@ -22,10 +22,18 @@ def home(notebook: Path, out: Path) -> Path:
     return out if notebook in find([]) else out / OWN / notebook.stem
 
 
+def executed(out: Path) -> list[Path]:
+    """The notebooks that this run and earlier ones have left in ``out``: the book's, and then the reader's own."""
+    paths = [out / path.name for path in find([])] + [
+        own / f"{own.name}.ipynb" for own in sorted(out.glob(f"{OWN}/*/"))
+    ]
+    return [path for path in paths if path.exists() and b'"papermill"' in path.read_bytes()]
+
+
 def _refuse_overwriting(notebooks: Collection[Path], out: Path) -> None:
-    executed = [home(path, out) / f"{path.stem}.ipynb" for path in notebooks]
-    for notebook, file in zip(notebooks, executed, strict=True):
-        if executed.count(file) > 1:
+    files = [home(path, out) / f"{path.stem}.ipynb" for path in notebooks]
+    for notebook, file in zip(notebooks, files, strict=True):
+        if files.count(file) > 1:
             raise ParameterError(f"Two notebooks are named {notebook.stem}. Run them with different --out folders.")
         for target in filter(Path.exists, (file, file.with_suffix(".failed.ipynb"))):
             if any(map(target.samefile, notebooks)) or b'"papermill"' not in target.read_bytes():
@@ -45,7 +53,7 @@ def claim_folder(data: str, chosen: str | None, notebooks: Collection[Path]) -> 
         )
     out.mkdir(parents=True, exist_ok=True)
     record.write_text(data, encoding="utf-8")
-    for abandoned in out.glob(".running-*/"):
+    for abandoned in out.glob(f"{delivery.DRAFT}*/"):
         with suppress(Timeout, PermissionError), _holding(abandoned):
             pass
     return out
@@ -68,7 +76,7 @@ def _holding(draft: Path) -> Iterator[None]:
 @contextmanager
 def drafting(out: Path) -> Iterator[Path]:
     """A folder for a running notebook. Files moved out of one of ``tempfile``'s would stay owner-only on Windows."""
-    draft = out / f".running-{uuid.uuid4().hex[:8]}"
+    draft = out / f"{delivery.DRAFT}{uuid.uuid4().hex[:8]}"
     with _holding(draft):
         draft.mkdir()
         yield draft
@@ -84,3 +92,9 @@ def deliver(draft: Path, folder: Path) -> None:
         for file in filter(Path.is_file, (folder / chapter.relative_to(draft)).glob("*")):
             if (name := file.relative_to(folder)) not in names and delivery.is_ours(folder, name):
                 file.unlink()
+
+
+def drop_page(page: Path, out: Path) -> None:
+    """Remove a page that shows earlier results, in case the run stops before it builds the new one."""
+    if page.exists() and delivery.is_ours(out, page.relative_to(out)):
+        page.unlink()

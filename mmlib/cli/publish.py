@@ -21,7 +21,7 @@ from mmlib.experiments.chapter import PUBLISHING
 def _publish(path: Path, flags: Sequence[str]) -> int:
     before = path.read_bytes()
     with tempfile.TemporaryDirectory() as folder:
-        if status := main(["run", path.stem, *flags, "--data", "benchmarks", "--out", folder]):
+        if status := main(["run", path.stem, *flags, "--data", "benchmarks", "--out", folder, "--no-pages"]):
             return status
         if path.read_bytes() != before:
             print(f"{path.name} was edited during its run, and is left as it is. Run it again.", file=sys.stderr)
@@ -52,8 +52,7 @@ def publish(arguments: Sequence[str]) -> int:
         parser.error(str(error))
     if strangers := set(paths) - set(find([])):
         parser.error(f"{min(strangers)} is not one of the book's notebooks.")
-    # The overview shows the other chapters' committed claims, so it comes last.
-    for path in sorted(paths, key=lambda path: path.stem == "01_overview"):
+    for path in paths:
         if status := _publish(path, ["--jobs", options.jobs, "--scheduler", options.scheduler]):
             return status
     return 0

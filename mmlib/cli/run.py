@@ -1,4 +1,4 @@
-"""``mmlib run``: check everything, execute the notebooks, and write the index."""
+"""``mmlib run``: check everything, execute the notebooks, and build their pages."""
 
 import logging
 import os
@@ -13,11 +13,12 @@ from typing import Any
 import psutil
 from joblib import effective_n_jobs
 
-from mmlib.cli import outputs, pages
+from mmlib.cli import outputs
 from mmlib.cli.execute import execute
 from mmlib.cli.notebooks import declared_parameters, find
 from mmlib.datasets.user import read_path
 from mmlib.experiments.parameters import convert, refuse_unknown
+from mmlib.site.build import build_run
 
 
 def _execute_all(notebooks: Mapping[Path, Mapping[str, Any]], out: Path, together: int) -> list[bool]:
@@ -41,7 +42,7 @@ def _execute_all(notebooks: Mapping[Path, Mapping[str, Any]], out: Path, togethe
     return [run.result() for run in runs]
 
 
-def run(wanted: Sequence[str], given: Mapping[str, Any]) -> int:
+def run(wanted: Sequence[str], given: Mapping[str, Any], pages: bool = True) -> int:
     """Run the notebooks with the given parameters, and return the exit status."""
     declared = {path: declared_parameters(path) for path in find(wanted)}
     valid = [name for names in declared.values() for name in names]
@@ -65,9 +66,9 @@ def run(wanted: Sequence[str], given: Mapping[str, Any]) -> int:
         parameters["jobs"] = 1
 
     notebooks = {path: {k: v for k, v in parameters.items() if k in names} for path, names in declared.items()}
-    try:
-        succeeded = _execute_all(notebooks, out, together)
-    finally:
-        index = pages.write_index(out)
-    print(f"Pages: {index}")
+    # The conclusion gathers the claims of the other chapters, so it waits for them.
+    last = {path: notebooks.pop(path) for path in declared if path.stem == "09_what_held"}
+    succeeded = _execute_all(notebooks, out, together) + _execute_all(last, out, 1)
+    if pages and any(succeeded):
+        print(f"Pages: {build_run(out, outputs.executed(out))}")
     return 0 if all(succeeded) else 1

@@ -11,7 +11,7 @@ from mmlib.core.threads import blocks, thread_map
 
 _CELL = 400  # images, on average
 _NEAREST, _CARRIERS, _FARTHEST = 8000, 32, 32
-_SAMPLE = 40  # images a cell, from which k-means learns
+_SAMPLE = 40  # images per cell, from which k-means learns
 
 
 class Cells:

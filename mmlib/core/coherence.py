@@ -15,7 +15,7 @@ def frequent_pairs(tags: np.ndarray, share: float) -> np.ndarray:
 
 
 def recalled(pairs: np.ndarray, top_words: np.ndarray) -> np.ndarray:
-    """For each of the ``pairs``, whether some topic has both words among its ``top_words`` (one row a topic)."""
+    """For each of the ``pairs``, whether some topic has both words among its ``top_words`` (one row per topic)."""
     found = np.zeros_like(pairs)
     found[top_words[:, :, None], top_words[:, None, :]] = True
     return found[pairs]

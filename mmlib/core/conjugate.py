@@ -1,4 +1,4 @@
-"""Many small positive definite systems at once, one a row, solved by conjugate gradients."""
+"""Many small positive definite systems at once, one per row, solved by conjugate gradients."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""How well scores of the training images find the defects in their given tags. Each measure has one value an image."""
+"""How well scores of the training images find the defects in their given tags. Each measure has one value per image."""
 
 import numpy as np
 

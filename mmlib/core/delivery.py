@@ -12,6 +12,7 @@ from pathlib import Path
 from mmlib.core.store import replacing
 
 RECORDS = ".written"
+DRAFT = ".running-"  #: starts the name of the folder, inside the output folder, to which a running notebook writes
 
 
 def _checksum(content: bytes) -> bytes:

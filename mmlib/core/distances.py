@@ -142,7 +142,7 @@ class _Descriptor:
 class Space:
     """Training images ``X`` (images x dimensions) with a distance whose mean over them is about 1.
 
-    ``weights`` has one non-negative number a descriptor; the default is their plain mean.
+    ``weights`` has one non-negative number per descriptor; the default is their plain mean.
     """
 
     def __init__(self, X: np.ndarray, views: Views = "euclidean", weights: Sequence[float] | None = None) -> None:

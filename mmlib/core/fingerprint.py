@@ -65,7 +65,7 @@ def _source(module: str) -> Path | None:
 
 @cache
 def _read(module: str) -> tuple[str, frozenset[str]]:
-    """A module's digest and imports. Read once a process, as the module itself is."""
+    """A module's digest and imports. Read once per process, as the module itself is."""
     path, top = _source(module), module.partition(".")[0]
     if path is None:
         return "" if top == "mmlib" else _version(top), frozenset()

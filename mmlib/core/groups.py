@@ -1,4 +1,4 @@
-"""Keeping near-duplicates together. ``groups`` has one number an image, which its near-duplicates share."""
+"""Keeping near-duplicates together. ``groups`` has one number per image, which its near-duplicates share."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""One bounded max-heap a query, as a queries x k array of int64 keys.
+"""One bounded max-heap per query, as a queries x k array of int64 keys.
 
 Numba compiles ``replace_worst`` into its callers and does not notice when it changes: after editing it, delete
 ``__pycache__`` in this folder.

@@ -79,7 +79,7 @@ def tag_scores(truth: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray
 
 
 def latent_label_precision(deleted: np.ndarray, latent: np.ndarray) -> np.ndarray:
-    """Chapter 3's "Coverage" for each image: the share of its latent labels that had been deleted from it.
+    """Chapter 3's latent precision for each image: the share of its latent labels that had been deleted from it.
 
     NaN for an image without latent labels; average with ``np.nanmean``.
     """

@@ -1,6 +1,6 @@
 """The one exact neighbour search. Memory is a tile and the answer, never an n x n matrix.
 
-``search`` offers tiles of distances to one heap a query. From ``SCREEN_FROM`` training images with a single
+``search`` offers tiles of distances to one heap per query. From ``SCREEN_FROM`` training images with a single
 Euclidean or Hellinger descriptor, it first bounds each distance from below with 8-bit integers, whose products are
 about three times as fast, and computes only the distances that could matter. The neighbours are the same.
 """
@@ -31,7 +31,7 @@ class Neighbours(NamedTuple):
 
     @property
     def by_rank(self) -> np.ndarray:
-        """The weights 1, 1/2, 1/3 and so on, one a column."""
+        """The weights 1, 1/2, 1/3 and so on, one per column."""
         return 1 / np.arange(1, self.indices.shape[1] + 1)
 
     def matrix(self, weights: np.ndarray | float, n_train: int) -> sparse.csr_array:

@@ -36,7 +36,7 @@ def _extract(pictures: Pictures, ids: list[str], n_patches: int) -> np.ndarray:
         return cached(dinov2.describe, dinov2.resized(pictures(image_id), n_patches))
 
     threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # a picture a thread: the same arithmetic, whatever the number of cores
+    torch.set_num_threads(1)  # one picture per thread: the same arithmetic, whatever the number of cores
     try:
         return np.array(Parallel()(map(delayed(describe), ids)), np.float32).reshape(len(ids), WIDTH)
     finally:

@@ -23,11 +23,11 @@ class Pictures(Protocol):
 
 @dataclass(frozen=True, repr=False)
 class Split:
-    """The training or the test images. Every array has one row an image."""
+    """The training or the test images. Every array has one row per image."""
 
     ids: np.ndarray  #: names, as strings
     tags: np.ndarray  #: images x tags, 0/1 in uint8
-    views: dict[str, np.ndarray]  #: images x dimensions in float32, one entry a descriptor
+    views: dict[str, np.ndarray]  #: images x dimensions in float32, one entry per descriptor
     text: np.ndarray | None = None  #: images x text features, where each image comes with a text
     category: np.ndarray | None = None  #: indices into ``Dataset.categories``
     groups: np.ndarray | None = None  #: a number that near-duplicates share, in a user's own data

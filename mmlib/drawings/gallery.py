@@ -14,7 +14,7 @@ def gallery(
     """Pictures over their captions. Where no picture may be shown, the captions stand alone."""
     wrapped = ["\n".join(textwrap.fill(line, int(width * 15)) for line in text.splitlines()) for text in captions]
     text_height = 0.14 * (1 + max(text.count("\n") for text in wrapped)) + 0.15
-    picture_height = 1.35 if any(picture is not None for picture in pictures) else 0.0
+    picture_height = min(1.35, width - 0.16) if any(picture is not None for picture in pictures) else 0.0
     columns = min(columns, len(captions))
     rows, height = -(-len(captions) // columns), picture_height + text_height
     figure = Figure(figsize=(width * columns, height * rows + 0.4))

@@ -1,12 +1,10 @@
-"""Pictures of mixtures: proportions in a triangle, correlations among components, and the image that is explained."""
+"""Pictures of mixtures: proportions in a triangle, and correlations among components."""
 
-import textwrap
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from PIL.Image import Image
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from mmlib.drawings import plots
@@ -35,15 +33,3 @@ def correlation_map(matrix: np.ndarray, names: Sequence[str], xlabel: str, scale
     ax.grid(False)
     figure.colorbar(picture, label=scale, shrink=0.8)
     return figure
-
-
-def captioned(ax: Axes, picture: Image | None, heading: str, lines: Sequence[str]) -> None:
-    """A picture between a heading and a caption. Where no picture may be shown, the text stands alone."""
-    text = "\n".join(textwrap.fill(line, 26) for line in lines)
-    ax.set_axis_off()
-    ax.set_title(heading, fontsize=9)
-    if picture is None:
-        ax.text(0.5, 0.95, text, ha="center", va="top", fontsize=8.5, transform=ax.transAxes)
-    else:
-        ax.imshow(picture)
-        ax.text(0.5, -0.04, text, ha="center", va="top", fontsize=8, transform=ax.transAxes)

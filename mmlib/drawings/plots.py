@@ -76,9 +76,18 @@ def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (4.4, 3.
 
 
 def headline(figure: Figure, title: str) -> None:
-    """Title a whole figure. matplotlib's own wrapping would read the text between two dollar signs as a formula."""
-    text = textwrap.fill(title, int(10.5 * figure.get_figwidth())) if "$" in title else title
-    figure.suptitle(text, fontsize=10.5, fontweight="bold", wrap="$" not in title)
+    """Title a whole figure in bold. A second line, which names the data, is set in regular type under the first."""
+    first, _, second = title.partition("\n")
+    # matplotlib's own wrapping would read the text between two dollar signs as a formula.
+    bold, regular = (
+        textwrap.fill(first, int(11 * figure.get_figwidth())),
+        textwrap.fill(second, int(14 * figure.get_figwidth())),
+    )
+    if second:
+        figure.suptitle(regular, fontsize=9.5)
+        figure.text(0.5, 1, bold, ha="center", va="bottom", fontsize=10.5, fontweight="bold")
+    else:
+        figure.suptitle(bold, fontsize=10.5, fontweight="bold")
 
 
 def lines(
@@ -106,13 +115,31 @@ def lines(
 
 
 def bars(ax: Axes, table: pd.DataFrame, y: str, x: str = "method", palette: Mapping[str, str] | None = None) -> None:
-    """One horizontal bar a row, with whiskers if the table has ``low`` and ``high``."""
+    """One horizontal bar per row, with whiskers if the table has ``low`` and ``high``."""
     palette, places = palette or colours(list(table[x])), np.arange(len(table))
     errors = np.abs([table[y] - table["low"], table["high"] - table[y]]) if "low" in table else None
     ax.barh(places, table[y], xerr=errors, color=[palette[name] for name in table[x]], error_kw={"linewidth": 1})
     ax.set_yticks(places, table[x])
     ax.set(xlabel=y, ylim=(len(table) - 0.5, -0.5))
     ax.grid(False, axis="y")
+
+
+def labelled_points(ax: Axes, table: pd.DataFrame, x: str, y: str, hue: str = "method") -> None:
+    """One marker per row, for a trade-off between two scores. The legend names them."""
+    palette = colours(list(table[hue]))
+    for place, row in enumerate(table.to_dict("records")):
+        marker = _MARKERS[place % len(_MARKERS)]
+        ax.scatter(row[x], row[y], s=70, color=palette[row[hue]], marker=marker, label=row[hue])
+    ax.set(xlabel=x, ylabel=y)
+    ax.margins(0.15)
+
+
+def matrix(ax: Axes, values: np.ndarray, columns: Sequence[str], ylabel: str, top: float = 1) -> None:
+    """A matrix as shades of blue, from white at 0 to dark at ``top``, with named columns."""
+    ax.pcolormesh(values, cmap="Blues", vmin=0, vmax=top)
+    ax.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=90, fontsize=8.5)
+    ax.set(ylabel=ylabel, yticks=[], ylim=(len(values), 0))
+    ax.grid(False)
 
 
 def legend(figure: Figure, columns: int = 6) -> None:

@@ -65,8 +65,12 @@ class Chapter:
         out = self.parameters.get("out") or cache_folder() / "runs" / Path(self.data).name
         self.out = Path(out).expanduser().resolve()
         self.folder = self.out / "figures" / name
+        #: Whether `mmlib run` is at work. ``out`` is then a draft, whose files move up when the notebook has finished.
+        self.drafting = self.out.name.startswith(delivery.DRAFT)
         expected = os.environ.get("MMLIB_EXPECTED")
         self._committed = Committed(Path(expected), name) if expected else None
+        #: Whether `make figures` is making the committed run, or nbval is checking it.
+        self.committed_run = bool(expected or os.environ.get(PUBLISHING))
         self._claims: dict[tuple[str, str, str], pd.DataFrame] = {}
         self._said: set[str] = set()
         limit_threads(1)
@@ -86,7 +90,10 @@ class Chapter:
 
     def _save(self, name: str, content: Callable[[], bytes]) -> None:
         if not self._committed:
-            self.save((self.folder / name).relative_to(self.out), content())
+            self.save(self._files(name), content())
+
+    def _files(self, name: str) -> str:
+        return f"figures/{self.name}/{name}"
 
     def _record(self) -> pd.DataFrame:
         """One row of parameters and library versions, so that runs can be gathered into one table."""
@@ -186,7 +193,7 @@ class Chapter:
     ) -> pd.DataFrame:
         """``numbers``, also saved as LaTeX, and shown under a caption that names the data, split and metric."""
         table = self._write_table(name, table, caption, decimals, tolerance)
-        display.show_table(table, caption)
+        display.show_table(self._files(name), table, caption)
         return table
 
     def figure(
@@ -196,12 +203,16 @@ class Chapter:
         table: pd.DataFrame,
         title: str,
         *,
+        point: str = "",
         decimals: PerColumn = 1,
         tolerance: PerColumn | None = None,
     ) -> pd.DataFrame:
-        """Title, save and show a figure, and save the ``table`` behind it as ``numbers`` does."""
+        """Title, save and show a figure, and save the ``table`` behind it as ``numbers`` does.
+
+        ``point`` says what the figure shows on the benchmarks. There it stands above the title.
+        """
         table = self.numbers(name, table, decimals=decimals, tolerance=tolerance)
-        self.diagram(name, figure, title)
+        self.diagram(name, figure, f"{point}\n{title}" if point and self.on_benchmarks else title)
         return table
 
     def diagram(self, name: str, figure: Figure, title: str) -> None:
@@ -210,13 +221,13 @@ class Chapter:
         png = files.to_png(figure)
         self._save(f"{name}.png", lambda: png)
         self._save(f"{name}.pdf", lambda: files.to_pdf(figure))
-        display.show_picture(png, title)
+        display.show_picture(self._files(name), png, title.replace("\n", ". "))
 
     def check(self, holds: bool, otherwise: str) -> None:
         """Unless ``holds``, fail the committed benchmark run. Any other run only shows ``otherwise`` as a note."""
         if holds:
             return
-        if self._committed or os.environ.get(PUBLISHING):
+        if self.committed_run:
             raise AssertionError(otherwise)
         self._say_once(f"Note: {otherwise}")
 
@@ -262,11 +273,15 @@ class Chapter:
         self.say(claims.sentence(row.to_dict("records")[0]))
         return verdict
 
+    @property
+    def _tests(self) -> pd.DataFrame:
+        return pd.concat(self._claims.values(), ignore_index=True)
+
     def ledger(self) -> None:
         """Save the tests entered so far as ``claims`` and their summary as ``ledger``, and show the two together."""
-        caption = "The claims, each with its tests. A positive effect supports the claim."
-        tests = pd.concat(self._claims.values(), ignore_index=True)
+        caption = "The claims. Open one for its tests, with 95% intervals. A positive effect supports the claim."
+        tests = self._tests
         summary = claims.ledger(tests)
         for name, table in {"claims": tests, "ledger": summary}.items():
             self._write_table(name, table, caption, claims.MOST_DECIMALS, 0)
-        display.show_ledger(summary, tests, caption)
+        display.show_ledger(self._files("claims"), summary, tests, caption)

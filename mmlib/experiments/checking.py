@@ -24,7 +24,7 @@ def _shared_words(fresh: pd.Series, stored: pd.Series) -> float:
 def differences(fresh: pd.DataFrame, stored: pd.DataFrame, tolerance: PerColumn) -> list[str]:
     """Where two tables disagree by more than the tolerance.
 
-    One number is an absolute tolerance for every numeric column. A mapping gives one a column, with ``"*"``
+    One number is an absolute tolerance for every numeric column. A mapping gives one per column, with ``"*"``
     for the other numeric ones. Text must be equal, unless the mapping names its column: the number is then
     the share of words that may differ.
     """

@@ -83,13 +83,13 @@ def _copies(n: int, stream: int) -> np.ndarray:
 
 
 def over_seeds(values: Any) -> Estimate:
-    """The mean over resampled seeds of one number a seed, or of one row of bootstrap draws a seed."""
+    """The mean over resampled seeds of one number per seed, or of one row of bootstrap draws per seed."""
     values = np.asarray(list(values), dtype=np.float64).reshape(len(values), -1)
     return Estimate((_copies(len(values), 1) * values.T).mean(axis=1))
 
 
 def mean_estimate(values: Any, weights: Any = 1.0, own_images: bool = False) -> Estimate:
-    """The weighted mean of one number an image (seeds x images). NaN marks an image to leave out.
+    """The weighted mean of one number per image (seeds x images). NaN marks an image to leave out.
 
     Set ``own_images`` when each seed has its own test split: its images are then resampled on their own.
     """
@@ -103,8 +103,8 @@ def mean_estimate(values: Any, weights: Any = 1.0, own_images: bool = False) -> 
 
 
 def annotation_estimates(truth: np.ndarray, predictions: Collection[Any]) -> dict[str, Estimate]:
-    """Every metric of ``annotation_scores``, from one 0/1 prediction (dense or sparse) a seed."""
+    """Every metric of ``annotation_scores``, from one 0/1 prediction (dense or sparse) per seed."""
     if sparse.issparse(predictions) or np.ndim(next(iter(predictions))) != 2:
-        raise ValueError("Pass a list of predictions, one images x tags matrix a seed.")
+        raise ValueError("Pass a list of predictions, one images x tags matrix per seed.")
     scores = [weighted_scores(truth, predicted, _copies(len(truth), 0)) for predicted in predictions]
     return {name: over_seeds([one[name] for one in scores]) for name in scores[0]}

@@ -11,7 +11,7 @@ from mmlib.experiments.intervals import Estimate
 def measure(
     runs: pd.DataFrame, by: str | Sequence[str], estimates: Callable[[pd.DataFrame], Mapping[str, Estimate]]
 ) -> pd.DataFrame:
-    """One row for each value of ``by``, with the columns that ``estimates`` makes of its runs, usually one a seed.
+    """One row for each value of ``by``, with the columns that ``estimates`` makes of its runs, usually one per seed.
 
     Each cell is an ``Estimate``, so the difference of two is paired. Labels keep their order of appearance.
     """

@@ -1,4 +1,4 @@
-"""One sigmoid a tag, from raw scores to probabilities: Platt's calibration, and TagProp's word-specific stage."""
+"""One sigmoid per tag, from raw scores to probabilities: Platt's calibration, and TagProp's word-specific stage."""
 
 import numpy as np
 from numba import njit

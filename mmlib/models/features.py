@@ -70,6 +70,7 @@ class KernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, and return the training images in the map."""
         return self._fit(X) @ self.projection_
 
     def transform(self, X: Any) -> np.ndarray:

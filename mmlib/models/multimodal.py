@@ -21,7 +21,7 @@ from mmlib.models.svm.binary import OneVsAllSVM
 
 
 class MultiKernelSVM(Annotator):
-    """One calibrated SVM a tag on the sum of a visual kernel and the texts' cosine (Guillaumin and others, 2010).
+    """One calibrated SVM per tag on the sum of a visual kernel and the texts' cosine (Guillaumin and others, 2010).
 
     ``text_share`` is the weight of the text kernel. Fitted without ``T``, only the visual kernel remains.
     Fitted with it, the model wants the texts of new images too, and takes absent ones to be empty.

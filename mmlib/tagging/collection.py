@@ -19,7 +19,7 @@ Layout = tuple[tuple[int, str], ...]
 
 @dataclass(frozen=True, repr=False)
 class Collection:
-    """Every array has one row an image. A row of ``tags`` without a 1 means "not tagged yet"."""
+    """Every array has one row per image. A row of ``tags`` without a 1 means "not tagged yet"."""
 
     title: str
     ids: np.ndarray

@@ -53,10 +53,12 @@ def contact_sheet(
     tags: pd.DataFrame,
     verdict: str,
     sure: float,
+    back: str = "",
 ) -> str:
-    """The page: one card a photo, those with the best suggestions first.
+    """The page: one card per photo, those with the best suggestions first.
 
     ``tags`` is the table that ``trust.per_tag`` made with ``sure``, and ``verdict`` a sentence on the whole model.
+    ``back`` is the address of the page that lists the run, if there is one.
     """
     changes = defaultdict(list)
     for image, *change in suggestions.itertuples(index=False):
@@ -79,6 +81,7 @@ def contact_sheet(
     cut = f" Only the {MAX_CARDS:,} with the best suggestions are shown; suggestions.csv covers all."
     return Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).substitute(
         title=escape(photos.title),
+        back=f'<p><a href="{escape(back)}">Back to the run</a></p>' if back else "",
         summary=escape(photos.summary() + cut * (len(rows) < len(photos.ids))),
         verdict=escape(verdict),
         sure=f"{sure:g}",

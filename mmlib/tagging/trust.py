@@ -71,7 +71,7 @@ def reliability(given: np.ndarray, scores: np.ndarray, edges: Sequence[float]) -
     return pd.DataFrame({"score": centres, "pairs": tries, "given": _percent(hits, tries), "low": low, "high": high})
 
 
-def drill(given: np.ndarray, planted: np.ndarray, scores: np.ndarray, limits: Limits) -> pd.DataFrame:
+def caught(given: np.ndarray, planted: np.ndarray, scores: np.ndarray, limits: Limits) -> pd.DataFrame:
     """How many of the mistakes in ``planted``, a spoilt copy of ``given``, reach the list with its ``scores``."""
     add, review = proposals(planted, scores, limits)
     kinds = {"hidden tag": (given > planted, add), "wrong tag": (planted > given, review)}

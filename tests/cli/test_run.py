@@ -13,12 +13,14 @@ import numpy as np
 import papermill
 import psutil
 import pytest
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
 from mmlib.cli import notebooks, publish
 from mmlib.cli.main import main
 from mmlib.core.locations import BOOK
 
+TABLE = "figures/02_toy/table_2_1.csv"
 CELLS = [
     'data = "benchmarks"\nout = ""\nseeds = 1\njobs = -1\nscheduler = ""',
     "import time\nimport pandas as pd\nfrom mmlib.experiments.chapter import Chapter\n"
@@ -30,7 +32,7 @@ CELLS = [
 
 @pytest.fixture
 def book(tmp_path, monkeypatch):
-    cells = [new_markdown_cell("# 2. Toy <chapter>\n\n$$x^2$$"), *map(new_code_cell, CELLS)]
+    cells = [new_markdown_cell("# 2. Toy &lt;chapter&gt;\n\n$$x^2$$"), *map(new_code_cell, CELLS)]
     cells[1].metadata.tags = ["parameters"]
     (tmp_path / "notebooks").mkdir()
     nbformat.write(
@@ -50,14 +52,17 @@ def test_a_failed_run_leaves_earlier_outputs_whole(book, capsys):
     out = book / "runs/demo"
     assert main(["run", "toy"]) == 0
     assert (out / "figures/02_toy/table_2_1.csv").read_text() == "F1\n31.25\n"
-    assert '<a href="02_toy.html">2. Toy &lt;chapter&gt;</a>' in (out / "index.html").read_text()
-    page = (out / "02_toy.html").read_text()
-    assert "<msup>" in page and "31.25" in page and "<script" not in page and "<link" not in page
+    assert 'href="02_toy.html">2. Toy &lt;chapter&gt;</a>' in (out / "index.html").read_text()
+    page = BeautifulSoup((out / "02_toy.html").read_bytes(), "html.parser")
+    assert "31.25" in page.text and 'data = "demo"' in page.text and "benchmarks" not in page.select_one(".cell").text
     before = contents(out)
 
     assert main(["run", "2", "-p", "seeds", "13"]) == 1
     assert "02_toy failed in cell 4 (assert seeds" in capsys.readouterr().err
     assert contents(out) == before
+
+    assert main(["run", "2", "-p", "seeds", "2", "--no-pages"]) == 0
+    assert not (out / "02_toy.html").exists()  # it would show the earlier results
 
 
 # Interrupts itself, as Ctrl-C does on any system, when its standard input closes.
@@ -67,7 +72,7 @@ from mmlib.cli import main, notebooks
 notebooks.BOOK = pathlib.Path.cwd()
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit "ignore"
 threading.Thread(target=lambda: (sys.stdin.read(), _thread.interrupt_main()), daemon=True).start()
-sys.exit(main.main(["run", "-p", "seeds", "60", *sys.argv[1:]]))
+sys.exit(main.main(["run", "-p", "seeds", "60", "--no-pages", *sys.argv[1:]]))
 """
 
 
@@ -85,12 +90,13 @@ def test_an_interrupt_prints_one_line_and_leaves_earlier_outputs_whole(book, arg
     out = book / "runs/demo"
     for name in ("a.ipynb", "b.ipynb"):
         shutil.copy("notebooks/02_toy.ipynb", name)
-    assert main(["run"]) == 0
+    assert main(["run", "--no-pages"]) == 0
     before = contents(out)
     process = start_slow_run(out, *arguments, kernels=min(len(arguments), 2))
     children = psutil.Process(process.pid).children(recursive=True)
     kernels = [child for child in children if "ipykernel_launcher" in child.cmdline()]
-    (message,) = notebooks.without_bars(process.communicate(timeout=30)[1].decode()).strip().splitlines()
+    message = notebooks.without_bars(process.communicate(timeout=30)[1].decode()).strip()
+    assert "\n" not in message, message
     assert process.returncode == 130 and message.startswith("mmlib: interrupted")
     assert contents(out) == before and not list(out.rglob("*.failed.ipynb"))
     assert kernels and not any(kernel.is_running() for kernel in kernels)
@@ -100,9 +106,9 @@ def test_a_later_run_removes_the_draft_of_a_killed_run_only(book):
     out = book / "runs/demo"
     with start_slow_run(out) as process:
         (draft,) = out.glob(".running-*/")
-        assert main(["run"]) == 0 and (draft / "figures/02_toy/table_2_1.csv").exists()
+        assert main(["run", "--no-pages"]) == 0 and (draft / "figures/02_toy/table_2_1.csv").exists()
         process.kill()
-    assert main(["run"]) == 0 and not list(out.glob(".running-*"))
+    assert main(["run", "--no-pages"]) == 0 and not list(out.glob(".running-*"))
 
 
 def test_a_dead_kernel_is_reported_with_its_cell(book, capsys):
@@ -131,8 +137,9 @@ def test_a_readers_copy_runs_beside_its_original(book, monkeypatch, name):
     assert (out / "figures/02_toy/table_2_1.csv").read_text() == "F1\n31.25\n"
     assert (out / "own" / name / "figures/02_toy/table_2_1.csv").read_text() == "F1\n41.25\n"
     assert copy.read_bytes() == before and (book / "cache/features").is_dir()
-    links = {out / unquote(link) for link in re.findall('href="([^"#]*)"', (out / "index.html").read_text())}
-    assert {out / "own" / name / f"{name}.html", out / "own" / name / "figures/02_toy/table_2_1.csv"} < links
+    for page, target in ((out / "index.html", f"own/{name}/{name}.html"), (out / "own" / name / f"{name}.html", TABLE)):
+        assert target in {unquote(link) for link in re.findall('href="([^"#]*)"', page.read_text())}
+        assert (page.parent / target).exists()
 
     executed = out / "own" / name / f"{name}.ipynb"
     assert main(["run", str(executed), "--out", str(out)]) == 2
@@ -174,7 +181,7 @@ def test_other_data_of_the_same_name_does_not_replace_a_run(book, capsys, tagged
     for year in ("2023", "2024"):
         (book / year / "photos").mkdir(parents=True)
         np.savez(book / year / "photos/a.npz", X=tagged[0], Y=tagged[1])
-    assert main(["run", "--data", "2023/photos"]) == 0
+    assert main(["run", "--data", "2023/photos", "--no-pages"]) == 0
     assert main(["run", "--data", "2024/photos"]) == 2
     assert "holds results on" in capsys.readouterr().err
 

@@ -24,5 +24,5 @@ def test_an_unpacked_wheel_runs_a_notebook_from_an_empty_folder(tmp_path):
     assert python("-c", "from mmlib.core.locations import BOOK; print(BOOK)").strip() == str(site / "mmlib/book")
     assert len(list(site.glob("mmlib/book/notebooks/*.ipynb"))) == len(list(BOOK.glob("notebooks/*.ipynb")))
     python("-m", "mmlib", "run", "overview", "--jobs", "2")
-    assert (empty / "runs/demo/figures/01_overview/ledger.png").exists()
+    assert (empty / "runs/demo/figures/01_overview/patches.png").exists()
     assert "01_overview.html" in (empty / "runs/demo/index.html").read_text(encoding="utf-8")

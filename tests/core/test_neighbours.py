@@ -64,37 +64,21 @@ def test_bad_views_are_refused(views, message):
         Space(-np.ones((4, 3)), views)
 
 
-def literal_relatedness(X, Y):
-    n, m = Y.shape
-    distance = cdist(X, X) / pdist(X).max()
-    np.fill_diagonal(distance, np.inf)
-    five = np.argsort(distance)[:, :5].tolist()
-    visual, semantic, reverse = np.full((n, m), np.nan), np.full((n, m), np.nan), np.zeros((n, m))
-    for i, c in np.ndindex(n, m):
-        if others := [j for j in range(n) if Y[j, c] and j != i]:
-            visual[i, c] = 1 - distance[i, others].min()
-        if partners := [t for t in range(m) if Y[i, t] and t != c]:
-            semantic[i, c] = max((Y[:, c] & Y[:, t]).sum() / (Y[:, c] | Y[:, t]).sum() for t in partners)
-        if ranks := [five[j].index(i) + 1 for j in others if i in five[j]]:
-            reverse[i, c] = np.mean(1 / np.array(ranks))
-    return visual, semantic, reverse
-
-
-@given(st.integers(0, 1000))
-def test_relatedness_equals_its_definition_at_any_scale(seed):
-    rng = np.random.default_rng(seed)
+@given(seed=st.integers(0, 1000))
+def test_relatedness_equals_the_plain_form_at_any_scale(plain, seed):
+    rng, lesson = np.random.default_rng(seed), plain(3)
     X = rng.normal(size=(25, 4))
     taggings = [(rng.random((25, 5)) < [0, 0.05, 0.3, 0.3, 0.5]).astype(np.uint8) for _ in range(2)]
     for Y, parts in zip(taggings, relatedness(Space(1000 * X), taggings), strict=True):
-        np.testing.assert_allclose([parts.visual, parts.semantic, parts.reverse], literal_relatedness(X, Y), atol=1e-4)
+        found = np.nan_to_num([parts.visual, parts.semantic, parts.reverse])
+        np.testing.assert_allclose(found, [lesson.visual(X, Y), lesson.semantic(Y), lesson.reverse(X, Y)], atol=1e-4)
+        np.testing.assert_array_equal(np.isnan(parts.visual), Y.sum(axis=0) == Y)  # no other image has the tag
+        np.testing.assert_array_equal(np.isnan(parts.semantic), Y.sum(axis=1, keepdims=True) == Y)
 
 
-def test_visual_relatedness_across_tiles(rng):
+def test_visual_relatedness_across_tiles(plain, rng):
     X, Y = rng.normal(size=(2300, 6)), (rng.random((2300, 3)) < 0.01).astype(np.uint8)
-    distance = cdist(X, X) / pdist(X).max()
-    np.fill_diagonal(distance, np.inf)
-    expected = np.column_stack([1 - distance[:, tag == 1].min(axis=1) for tag in Y.T])
-    np.testing.assert_allclose(relatedness(Space(X), [Y])[0].visual, expected, atol=1e-4)
+    np.testing.assert_allclose(relatedness(Space(X), [Y])[0].visual, plain(3).visual(X, Y), atol=1e-4)
 
 
 def test_cooccurrence_counts_beyond_a_byte():

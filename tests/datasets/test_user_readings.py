@@ -156,7 +156,7 @@ def test_data_and_a_transposed_target_need_no_option(tmp_path, rng, capfd):
     assert content(data) == content(clean)
     assert [note for note in data.notes if note not in clean.notes] == [
         "Read as features and tags: data, target.",
-        "Read with a column an image, since only that fits the sizes: target.",
+        "Read with one column per image, since only that fits the sizes: target.",
     ]
     assert content(load_mat(tmp_path, {"X": X.T, "labels": Y.T})) == content(clean)
     assert capfd.readouterr() == ("", "")

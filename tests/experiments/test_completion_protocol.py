@@ -20,7 +20,7 @@ NAMES = ["TMC", "TMC-RW", "FastTag", "FastTag-LOO"]
 
 @pytest.fixture
 def notebook(chapter):
-    """The notebook with one trial, five tags an image and no kernel map."""
+    """The notebook with one trial, five tags per image and no kernel map."""
     found = chapter(4, 'METHODS["Mine"] = candidates(FastTag(), rarity=[0, 1])', seeds=1, seed=3, n_tags=5)
     found.features = lambda data: (data.train.features, data.test.features)
     return found
@@ -93,7 +93,7 @@ def test_the_oracle_marks_exactly_the_defects(notebook, toy, fits):
 
 def test_penalty_profiles_hold_each_kinds_mean(notebook, toy, fits):
     profiles = pd.DataFrame(notebook.penalty_profiles(fits.X, toy.train.tags, 50, 0))
-    profiles = profiles.query("defect == 'noise' and weighting == 'Eq. 4.5, π = 0.5'").set_index("entries")
+    profiles = profiles.query("defect == 'noise' and weighting == 'Relatedness, π = 0.5'").set_index("entries")
     penalties = TMC(True).fit(fits.X, fits.Y).penalties_[toy.train.tags < fits.Y]
     assert profiles.loc["wrong", "histogram"][0].sum() == len(penalties)
     assert profiles.loc["wrong", "mean"].value == pytest.approx(penalties.mean())
@@ -119,9 +119,9 @@ def test_the_search_climbs_from_the_best_start_and_tmc_annotates_with_the_matrix
 def test_a_gain_bought_with_the_other_f1_is_not_clear(notebook):
     rows = [
         ("A", "F1-macro", 3, 2),
-        ("A", "F1 per image", 1, 0.5),
+        ("A", "example F1", 1, 0.5),
         ("B", "F1-macro", 9, 8),
-        ("B", "F1 per image", -4, -5),
+        ("B", "example F1", -4, -5),
     ]
     gains = pd.DataFrame(rows, columns=["method", "metric", "gain", "low"]).assign(data="D", defect="noise")
     assert list(notebook.clear_gains(gains, 2)) == ["D, noise: A +3.0"]

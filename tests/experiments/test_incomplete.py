@@ -1,4 +1,4 @@
-"""Chapter 3's protocol, run from its notebook: deletion, Coverage, and what the experiments may see."""
+"""Chapter 3's protocol, run from its notebook: deletion, latent precision, and what the experiments may see."""
 
 from dataclasses import replace
 

@@ -28,7 +28,7 @@ def test_text_stays_text_in_pages_and_plots(monkeypatch):
     monkeypatch.setattr(display, "display", lambda bundle, **_: shown.append(bundle["text/html"]))
     monkeypatch.setattr(display, "get_ipython", lambda: "a kernel")
     table = pd.DataFrame({"method": AWKWARD, "F1": 1.0})
-    display.show_table(table, AWKWARD[-1])
+    display.show_table("name", table, AWKWARD[-1])
     display.show_text(AWKWARD[-1])
     assert len(shown) == 2 and not any("<script" in page for page in shown)
     plots.use_theme()

@@ -1,4 +1,4 @@
-"""FastTag against enumeration, literal per-tag solves and scikit-learn's ridge regression."""
+"""FastTag against the plain form of notebook 04, enumeration and scikit-learn's ridge regression."""
 
 from itertools import product
 
@@ -36,14 +36,14 @@ def test_the_printed_form_is_not_that_expectation():
     assert printed != pytest.approx(DropoutLoss(Y, Z, 1 - q)(B), rel=0.05)
 
 
-@given(st.integers(0, 1000))
-def test_conjugate_gradients_solve_each_tags_own_system(seed):
-    (Y, Z, root), q = small(seed, n=30), 0.6
-    M = root @ root.T / 10
-    B = DropoutLoss(Y, Z, 1 - q).minimise(M)
-    for j, z in enumerate(Z.T):
-        Q = q**2 * Y.T @ (z[:, None] * Y) + q * (1 - q) * np.diag(Y.T @ z)
-        np.testing.assert_allclose(B[:, j], np.linalg.solve(Q + M, q * Y.T @ (z * Y[:, j])), atol=1e-3)
+@given(seed=st.integers(0, 1000), agreement=st.sampled_from([0.01, 0.3, 3]))
+def test_the_fit_equals_the_plain_form(plain, seed, agreement):
+    (Y, Z, _), X = small(seed, n=30), np.random.default_rng(seed).normal(size=(30, 4))
+    Y[:, 0] = np.maximum(Y[:, 0], ~Y.any(axis=1))  # the estimator ignores an untagged image
+    model = FastTag(dropout=0.4, agreement=agreement, rarity=0, n_rounds=0).fit(X, Y, Z)
+    B, W, b = plain(4).fit_fasttag(X, Y, Z, 0.4, agreement)
+    np.testing.assert_allclose(model.enrichment_, B, atol=1e-3)
+    np.testing.assert_allclose(model.decision_function(X), X @ W + b, atol=1e-3)
 
 
 def test_penalties_that_are_constant_along_rows_share_one_system():

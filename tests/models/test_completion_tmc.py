@@ -1,4 +1,4 @@
-"""TMC against its literal images x images form, finite differences and SciPy's non-negative least squares."""
+"""TMC against the plain form of notebook 04, finite differences and SciPy's non-negative least squares."""
 
 import numpy as np
 import pytest
@@ -20,31 +20,35 @@ def small(seed, scale=1.0):
     return objective, observed.astype(float), rng.uniform(0.1, 1, (11, 4)), rng.random(3)
 
 
-def literal(objective, observed, T, w):
-    G, H = T @ T.T - objective.V * w @ objective.V.T, T.T @ T - observed.T @ observed
-    loss = np.sum(objective.Z * (T - observed) ** 2)
-    return loss + 0.3 * np.sum(H**2) + 0.7 * np.sum(G**2) + 0.2 * T.sum() + 0.1 * w.sum()
+def in_plain_form(plain, objective, observed, T, w):
+    """The value and the gradient, at the weights of ``small``."""
+    return plain(4).tmc_objective(
+        np.r_[T.ravel(), w], objective.V, observed, objective.Z, 0.3 * 11, 0.7 * 11, 0.2, 0.1 / 11
+    )
 
 
-@given(st.integers(0, 1000))
-def test_the_objective_equals_the_literal_form(seed):
+@given(seed=st.integers(0, 1000))
+def test_the_objective_equals_the_plain_form(plain, seed):
     objective, observed, T, w = small(seed)
     T[T < 0.5] = 0
-    assert objective(objective.at(T, w)) == pytest.approx(literal(objective, observed, T, w), rel=1e-10)
+    assert objective(objective.at(T, w)) == pytest.approx(in_plain_form(plain, objective, observed, T, w)[0], rel=1e-10)
 
 
-@given(st.integers(0, 1000))
-def test_the_gradient_passes_finite_differences(seed):
+@given(seed=st.integers(0, 1000))
+def test_both_gradients_pass_finite_differences(plain, seed):
     objective, observed, T, w = small(seed)
     stiffness = np.arange(1.0, 5)
     gradient = (2 * objective.Z + stiffness) * T - objective.drive(objective.at(T, w), stiffness)
-    numeric = optimize.approx_fprime(T.ravel(), lambda t: literal(objective, observed, t.reshape(T.shape), w), 1e-7)
-    np.testing.assert_allclose(gradient.ravel(), numeric, atol=1e-4)
+    numeric = optimize.approx_fprime(
+        np.r_[T.ravel(), w], lambda x: in_plain_form(plain, objective, observed, x[:-3], x[-3:])[0], 1e-7
+    )
+    np.testing.assert_allclose(gradient.ravel(), numeric[:-3], atol=1e-4)
+    np.testing.assert_allclose(in_plain_form(plain, objective, observed, T, w)[1], numeric, atol=1e-4)
 
 
-def test_the_feature_weights_minimise_the_literal_form():
+def test_the_feature_weights_minimise_the_plain_form(plain):
     objective, observed, T, w = small(3)
-    best = optimize.minimize(lambda w: literal(objective, observed, T, w), w, bounds=[(0, None)] * 3).x
+    best = optimize.minimize(lambda w: in_plain_form(plain, objective, observed, T, w)[0], w, bounds=[(0, None)] * 3).x
     assert best.max() > 0
     np.testing.assert_allclose(objective.best_w(objective.at(T, w)).w, best, atol=1e-3)
 

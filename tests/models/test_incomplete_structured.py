@@ -1,4 +1,4 @@
-"""The structured SVM against enumeration and finite differences."""
+"""The structured SVM against the plain form of notebook 03, enumeration and finite differences."""
 
 from itertools import combinations
 
@@ -53,6 +53,20 @@ def test_completed_sets_keep_the_given_tags_and_add_the_best_others(seed, size):
     np.testing.assert_array_equal(completed.sum(axis=1), np.clip(Y.sum(axis=1), size, None).clip(None, 7))
     for row, full, y in zip(scores, completed, Y, strict=True):
         assert row[full > y].min(initial=np.inf) >= row[full == 0].max(initial=-np.inf)
+
+
+@pytest.mark.parametrize(("alpha", "centre"), [(0.1, 1), (1, 1), (0.3, 0)])
+def test_the_fit_equals_the_plain_form(plain, tagged, alpha, centre):
+    X, Y = tagged[0], delete_tags(tagged[1], 50)
+    base, R = OneVsAllSVM().fit(X, Y), plain(3).related(X, Y)
+    model = StructuredSVM(base=FrozenEstimator(base), alpha=alpha, centre=centre, rounds=1).fit(X, Y, R)
+    w = plain(3).fit_structured(base.design(X).astype(float), Y, base.weights_, R, alpha, centre, rounds=1)
+    completed = plain(3).completed_sets(base.decision_function(X), Y)
+    start, theirs, ours = (
+        plain(3).structured_objective(one, base.design(X), base.weights_, R, completed, alpha, centre)[0]
+        for one in (np.ones(len(w)), w, model.feature_weights_)
+    )
+    assert abs(ours - theirs) < 0.02 * (start - theirs) and model.history_[0] == pytest.approx(start, abs=1e-5)
 
 
 def test_the_image_specific_loss_gives_the_thesis_examples():

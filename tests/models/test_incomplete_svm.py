@@ -125,17 +125,9 @@ def test_calibration_uses_held_out_scores(rng):
         OneVsAllSVM(folds=0).fit(X, Y).predict_proba(X)
 
 
-def test_relatedness_equals_the_definitions(tagged):
+def test_relatedness_equals_the_plain_form(plain, tagged):
     X, Y = tagged[0][:40] + np.random.default_rng(1).random((40, 24)), tagged[1][:40].astype(int)
-    distances = np.linalg.norm(X[:, None] - X, axis=2)
-    order, both = np.argsort(distances, axis=1)[:, 1:6], Y.T @ Y
-    expected = np.ones(Y.shape)
-    for image, tag in np.argwhere(Y == 0):
-        carriers = np.flatnonzero(Y[:, tag])
-        visual = 1 - distances[image, carriers].min() / distances.max()
-        semantic = max(both[tag, k] / (both[tag, tag] + both[k, k] - both[tag, k]) for k in np.flatnonzero(Y[image]))
-        votes = (order[carriers] == image).sum(axis=0)
-        expected[image, tag] = (visual + semantic + votes @ (1 / np.arange(1, 6)) / (votes.sum() + 1e-12)) / 3
+    expected = plain(3).related(X, Y)
     np.testing.assert_allclose(training_relatedness(X, Y), expected, atol=1e-5)
     np.testing.assert_allclose(training_relatedness(1000 * X, Y), expected, atol=1e-5)
 

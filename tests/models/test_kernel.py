@@ -1,4 +1,4 @@
-"""The kernel models against literal versions, scikit-learn, and simulations whose truth is known."""
+"""The kernel models against the plain form of notebook 07, scikit-learn, and simulations whose truth is known."""
 
 from functools import partial
 
@@ -61,12 +61,16 @@ def test_the_low_rank_model_is_nearly_as_good_and_holds_no_square_of_the_images(
     assert low.ridge_.root.shape == (120, 120) and low_error < 1.2 * exact_error < 0.08
 
 
-def test_the_kernel_is_the_documented_one(rng):
+def test_the_kernel_is_the_plain_forms(plain, rng):
     counts, values = rng.poisson(3, (30, 5)) + 1.0, rng.normal(7, 100, (30, 2))
     model = KernelAnnotator([(5, "manhattan"), (2, "euclidean")], gamma=3, alpha=1)
     points = model.fit(np.hstack([counts, values]), rng.random((30, 3)) < 0.4).ridge_.points
-    parts = [cdist(x, x, "sqeuclidean") for x in (np.sqrt(counts / counts.sum(axis=1, keepdims=True)), values)]
-    np.testing.assert_allclose(cdist(points, points, "sqeuclidean"), sum(1.5 * d / d.mean() for d in parts), atol=1e-4)
+    parts = [np.sqrt(counts / counts.sum(axis=1, keepdims=True)), values]
+    expected = plain(7).points(parts, parts, [1.5, 1.5])
+    np.testing.assert_allclose(
+        cdist(points, points, "sqeuclidean"), cdist(expected, expected, "sqeuclidean"), atol=1e-4
+    )
+    assert cdist(expected, expected, "sqeuclidean").mean() == pytest.approx(3)
 
 
 def test_two_scales_are_the_mean_of_two_gaussian_kernels(rng):
@@ -161,14 +165,26 @@ def test_balance_shifts_each_tag_by_its_expected_f1_and_an_unused_tag_comes_last
     assert np.abs(model.expected_f1_[:-1] - achieved).mean() < 0.05
 
 
-@given(st.integers(0, 10**6), st.integers(2, 12))
-def test_a_kindred_vote_is_the_literal_one_without_the_tag_voted_on(seed, n):
+@given(seed=st.integers(0, 10**6), n=st.integers(2, 12))
+def test_a_kindred_vote_equals_the_plain_form(plain, seed, n):
     rng = np.random.default_rng(seed)
     points, Y = rng.normal(size=(n, 3)).astype("f4"), (rng.random((n, 11)) < 0.4).astype(np.uint8)
-    i, t = rng.integers(n), rng.integers(11)
-    others = np.delete(Y, t, axis=1).astype(float)
-    weights = np.exp(2 * others @ others[i] - 3 * Space(points).distances()[i] ** 2) * (np.arange(n) != i)
-    assert kindred_votes(points, Y)[i, t] == pytest.approx(weights @ Y[:, t] / weights.sum(), abs=1e-4)
+    np.testing.assert_allclose(kindred_votes(points, Y), plain(7).kindred_vote(Space(points).distances(), Y), atol=1e-4)
+
+
+@pytest.mark.parametrize("blurred", [False, True], ids=["the plain scores win", "the votes win"])
+def test_calibration_and_review_equal_the_plain_form(plain, rng, blurred):
+    (X, _, Y), lesson = simulated(rng, 250, sharpness=8), plain(7)
+    X = X + blurred * rng.normal(0, 1.5, X.shape)
+    model = KernelAnnotator(power=2).fit(X, Y)
+    points = lesson.points([X], [X], model.gammas_)
+    _, left_out = lesson.fit_ridge(lesson.kernel(points, points), Y, model.alpha_)
+    vote = lesson.kindred_vote(Space(points).distances(), Y)
+    w, *_, loss = lesson.calibrate(left_out, Y)
+    assert (lesson.calibrate(0.75 * left_out + 0.25 * vote, Y)[-1] < loss) == blurred
+    expected = lesson.true_probability(w, left_out, Y.sum(axis=0, dtype=float) - Y, len(Y))
+    np.testing.assert_allclose(model.loo_proba(), expected, atol=0.01)
+    np.testing.assert_allclose(model.truth_proba(), lesson.reviewed(left_out, vote, Y), atol=0.01)
 
 
 def test_truth_proba_finds_planted_defects_and_counts_them(rng):

@@ -1,32 +1,15 @@
-"""LSLabel against the paper's formulas written out literally, and each correction to them."""
+"""LSLabel against the plain form of notebook 06, and each correction to the paper's formulas."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.stats import entropy
 
 from mmlib.core.neighbours import Neighbours
 from mmlib.core.ranking import top_indices
 from mmlib.models.labelset import LSLabel, WeightedVote
-
-
-def literal_posterior(Y, labels, smoothing):
-    m = Y.shape[1]
-    co = np.array([[np.sum(Y[:, a] & Y[:, b]) * (a != b) + smoothing for b in range(m)] for a in range(m)])
-    joint = [co[t].sum() / co.sum() * np.prod([co[s, t] / co[t].sum() for s in labels]) for t in range(m)]
-    return np.array(joint) / sum(joint)
-
-
-def literal_divergence(Y, labels, label, smoothing):
-    before, after = literal_posterior(Y, labels, smoothing), literal_posterior(Y, [*labels, label], smoothing)
-    return np.sum(after * np.log(after / before))
-
-
-def literal_cosine(Y, labels, label):
-    E = np.array([[np.sum(a & b) / max(np.sum(a | b), 1) for b in Y.T] for a in Y.T])
-    total = E[labels].sum(axis=0)
-    return total @ E[label] / max(np.linalg.norm(total) * np.linalg.norm(E[label]), 1e-12)
 
 
 def as_set(labels, m):
@@ -38,31 +21,23 @@ def ranking(model, X, n_tags):
 
 
 @pytest.mark.parametrize("labels", [[], [3], [7, 0, 4]])
-def test_batched_divergence_and_cosine_equal_the_literal_ones(tagged, labels):
-    X, Y = tagged
+def test_batched_divergence_and_cosine_equal_the_plain_form(plain, tagged, labels):
+    (X, Y), lesson = tagged, plain(6)
     model, chosen = LSLabel(smoothing=0.1).fit(X, Y), as_set(labels, 12)
-    assert model.posterior(chosen)[0] == pytest.approx(literal_posterior(Y, labels, 0.1), abs=1e-6)
-    assert model.divergence(chosen)[0] == pytest.approx(
-        [literal_divergence(Y, labels, s, 0.1) for s in range(12)], abs=1e-5
-    )
+    before, *after = (lesson.expected_labels(Y, labels + more, 0.1) for more in [[], *([s] for s in range(12))])
+    assert model.posterior(chosen)[0] == pytest.approx(before, abs=1e-6)
+    assert model.divergence(chosen)[0] == pytest.approx(entropy(after, before, axis=1), abs=1e-5)
     for order in (labels, labels[::-1]):
-        assert model.correlation(chosen)[0] == pytest.approx([literal_cosine(Y, order, s) for s in range(12)], abs=1e-6)
+        assert model.correlation(chosen)[0] == pytest.approx(lesson.correlations(Y, order), abs=1e-6)
 
 
-@pytest.mark.parametrize("eta", [0.3, 0.9])
-def test_the_compiled_loop_equals_the_literal_algorithm(tagged, eta):
-    X, Y = tagged
+@pytest.mark.parametrize("eta", [0, 0.3, 0.9])
+def test_the_compiled_loop_equals_the_plain_form(plain, tagged, eta):
+    (X, Y), lesson = tagged, plain(6)
     model = LSLabel(n_neighbours=15, bandwidth=0.5, eta=eta).fit(X[:85], Y[:85])
     for image, found in zip(X[85:], ranking(model, X[85:], 4), strict=True):
         distance = np.linalg.norm(X[:85] - image, axis=1) / model.space_.descriptors[0].scale
-        near = np.argsort(distance)[:15]
-        vote, labels = np.exp(-distance[near] / (0.5 * model.reach_)) @ Y[near], []
-        for _ in range(4):
-            candidates = [s for s in np.flatnonzero(vote) if s not in labels]
-            R = np.array([vote[s] * (1 - np.exp(-literal_divergence(Y[:85], labels, s, 0.01))) for s in candidates])
-            C = np.array([literal_cosine(Y[:85], labels, s) for s in candidates])
-            labels.append(candidates[np.argmax(eta * R / R.max() + (1 - eta) * C)])
-        assert list(found) == labels
+        assert list(found) == lesson.label_set(lesson.votes(distance, Y, 15, 0.5 * model.reach_), Y[:85], 4, eta)
 
 
 @given(

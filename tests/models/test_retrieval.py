@@ -66,6 +66,15 @@ def test_the_advanced_mapping_reaches_a_general_optimisers_minimum_from_two_star
     assert LCFS(lambda_1, lambda_2).fit(*pairs).history_[-1] == pytest.approx(minimum, rel=1e-4)
 
 
+@pytest.mark.parametrize(("lambda_1", "lambda_2"), [(0.1, 0.001), (6.0, 0.5), (0.5, 3.0)])
+def test_the_advanced_mapping_equals_the_plain_form(plain, pairs, lambda_1, lambda_2):
+    model = LCFS(lambda_1, lambda_2, tol=1e-7).fit(*pairs)
+    weights = plain(5).advanced_mapping(
+        [side.astype(float) for side in pairs[:2]], pairs[2], lambda_1, lambda_2, 1, 3000
+    )
+    np.testing.assert_allclose(np.vstack([model.image_weights_, model.text_weights_]), np.vstack(weights), atol=1e-4)
+
+
 def test_lambda_1_acts_at_full_strength_and_switches_features_off(pairs):
     model = LCFS(8.0, 0, tol=1e-8).fit(*pairs)
     peer = MultiTaskLasso(8.0 / 60, tol=1e-12).fit(pairs[0].astype(float), pairs[2])

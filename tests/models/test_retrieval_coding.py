@@ -1,4 +1,4 @@
-"""The lasso and the coupled dictionaries, against their optimality conditions and scikit-learn."""
+"""The lasso and the coupled dictionaries, against notebook 05's plain form, optimality conditions and scikit-learn."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from mmlib.core.retrieval import unit_rows
 from mmlib.models.retrieval import CoupledDictionary
-from mmlib.models.retrieval.coupling import Coupling
+from mmlib.models.retrieval.coupling import Coupling, starting_atoms
 from mmlib.models.retrieval.lasso import TOLERANCE, Lasso, sparse_codes
 
 
@@ -82,6 +82,26 @@ def sides(rng):
     return [unit_rows(hidden @ rng.normal(size=(4, d)) + rng.normal(size=(70, d))).astype("f4") for d in (50, 6)]
 
 
+def first(sides, k):
+    return [unit_rows(side[:k]) for side in sides]
+
+
+@pytest.mark.parametrize("gamma", [1e-4, 0.3])
+def test_the_dictionaries_equal_the_plain_form(plain, sides, gamma):
+    model = CoupledDictionary(n_atoms=5, sigma=0.1, gamma=gamma).learn_atoms(*sides)
+    atoms = plain(5).learn_dictionaries(sides, starting_atoms(sides, 5, np.random.RandomState(0)), 0.1, gamma)
+    np.testing.assert_allclose(np.hstack([model.image_atoms_, model.text_atoms_]), np.hstack(atoms), atol=1e-3)
+
+
+def test_rounding_does_not_choose_between_equal_texts(sides, rng):
+    X, T = sides[0], sides[1][rng.integers(8, size=70)]
+    fits = [
+        CoupledDictionary(n_atoms=30, sigma=0.1).learn_atoms(X, T + size * rng.normal(size=T.shape))
+        for size in (0, 1e-7)
+    ]
+    np.testing.assert_allclose(*(fit.text_atoms_ for fit in fits), atol=0.01)
+
+
 def literal_objective(state):
     (V, T), (D_V, D_T), (A_V, A_T), (M_1, M_2) = (
         [x.astype(float) for x in pair] for pair in (state.samples, state.atoms, state.codes, state.maps)
@@ -95,7 +115,7 @@ def literal_objective(state):
 @pytest.mark.parametrize("gamma", [0, 1e-4, 1.0])
 @pytest.mark.parametrize("k", [8, 45])
 def test_no_step_raises_the_objective(sides, gamma, k):
-    state = Coupling(sides, np.arange(k), 0.01, gamma, 1e-3)
+    state = Coupling(sides, first(sides, k), 0.01, gamma, 1e-3)
     values = [literal_objective(state)]
     for _ in range(6):
         for step in (state.update_codes, state.update_atoms, state.update_map):
@@ -108,7 +128,7 @@ def test_no_step_raises_the_objective(sides, gamma, k):
 
 
 def test_the_code_step_is_a_lasso_on_the_data_stacked_with_both_coupling_terms(sides):
-    state = Coupling(sides, np.arange(8), 0.05, 0.5, 1e-3)
+    state = Coupling(sides, first(sides, 8), 0.05, 0.5, 1e-3)
     state.round()
     state.update_codes(0)
     root, other, (forward, back) = np.sqrt(0.5), state.codes[1], state.maps
@@ -119,7 +139,7 @@ def test_the_code_step_is_a_lasso_on_the_data_stacked_with_both_coupling_terms(s
 
 
 def test_atom_steps_reach_a_general_optimisers_minimum(sides):
-    state = Coupling(sides, np.arange(4), 0.05, 0, 1e-3)
+    state = Coupling(sides, first(sides, 4), 0.05, 0, 1e-3)
     state.update_codes(1)
     codes, start = state.codes[1].astype(float), state.atoms[1].astype(float).ravel()
     for _ in range(100):
@@ -135,7 +155,7 @@ def test_atom_steps_reach_a_general_optimisers_minimum(sides):
 def test_fifty_rounds_with_a_dead_atom_stay_bounded(sides):
     for side in sides:
         side[0] = 0
-    state = Coupling(sides, np.arange(10), 0.01, 1e-4, 1e-3)
+    state = Coupling(sides, first(sides, 10), 0.01, 1e-4, 1e-3)
     history = [state.round() for _ in range(50)]
     assert not state.codes[0][:, 0].any() and np.diff(history).max() < 1e-5
     assert max(np.abs(matrix).max() for matrix in state.maps) < 2

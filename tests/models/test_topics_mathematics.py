@@ -1,4 +1,4 @@
-"""The topic models' bounds and updates, against enumeration, quadrature, optimisers and per-token versions."""
+"""The topic models' bounds and updates, against notebook 02's plain form, enumeration, quadrature and optimisers."""
 
 from copy import deepcopy
 from itertools import product
@@ -14,6 +14,7 @@ from mmlib import CorrCTM, CorrLDA, SCTMBin, SLDABin
 from mmlib.core.conjugate import conjugate_gradients
 from mmlib.models.topics.ascent import climb
 from mmlib.models.topics.priors import Dirichlet, LogisticNormal
+from mmlib.models.topics.start import tagged_topics
 from mmlib.models.topics.tokens import PSEUDO_COUNT
 
 COUNTS = np.array([[2, 1, 0, 2], [0, 3, 1, 0], [1, 0, 0, 0], [0, 0, 0, 4], [1, 1, 1, 1]])
@@ -82,6 +83,26 @@ def prior_terms(prior, q, topic_counts):
 
 def penalties(model):
     return PSEUDO_COUNT * np.log(model.topics_).sum() + model.prior_.log_prior() + model.words_.log_prior()
+
+
+@pytest.mark.parametrize(("kind", "prior", "atol"), [(CorrLDA, "Dirichlet", 2e-3), (CorrCTM, "LogisticNormal", 1e-2)])
+def test_the_fit_equals_the_plain_form(plain, tagged, kind, prior, atol):
+    (X, Y), lesson = tagged, plain(2)
+    model, prior = kind(4).fit(X, Y), getattr(lesson, prior)(4)
+    topics, beta = lesson.fit_correspondence(X, Y, tagged_topics(X.astype("f4"), Y, 4, np.random.RandomState(0)), prior)
+    np.testing.assert_allclose(np.hstack([model.topics_, model.words_.table]), np.hstack([topics, beta]), atol=atol)
+    np.testing.assert_allclose(model.decision_function(X), lesson.word_probabilities(X, topics, beta, prior), atol=atol)
+
+
+def test_the_pull_and_the_word_counts_equal_the_plain_form(plain, tagged):
+    model, batch = warmed(CorrLDA(4), *tagged)
+    for _ in range(3):
+        model.words_.e_step([batch], model.topics_, model.prior_)
+    pull, word_counts = plain(2).word_terms(
+        batch.topic_counts.astype(float), batch.tags, model.words_.table.astype(float)
+    )
+    np.testing.assert_allclose(batch.word_counts, word_counts, atol=1e-3)
+    assert np.ptp(batch.words - pull, axis=1).max() < 0.02 * np.ptp(pull, axis=1).max()  # a constant per image is free
 
 
 @pytest.mark.parametrize("kind", [CorrLDA, CorrCTM, SLDABin, SCTMBin])

@@ -39,7 +39,7 @@ def test_the_votes_merit_is_that_of_refitting_without_each_photo(simulated, note
 def test_the_seed_moves_the_folds_and_the_planted_mistakes(simulated, chapter):
     first, second = (chapter(8, seed=seed).run_all(simulated(30)) for seed in (0, 1))
     assert set(first.loc["held-out", "new"].iloc[0]) != set(second.loc["held-out", "new"].iloc[0])
-    assert not np.array_equal(first.loc["drill", "Y"], second.loc["drill", "Y"])
+    assert not np.array_equal(first.loc["planted", "Y"], second.loc["planted", "Y"])
 
 
 def test_a_large_collection_stops_once_enough_photos_are_held_out(simulated, notebook, held_out):

@@ -1,15 +1,11 @@
 """The contact sheet, alone and as the command writes it."""
 
-import os
-import re
 import shutil
-import subprocess
 from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from mmlib.cli.main import main
 from mmlib.tagging import sheet
@@ -46,24 +42,6 @@ def test_the_sheet_keeps_text_as_text_and_says_when_it_is_cut(simulated, listed,
     assert any("count scores from 0.65." in text for text in page.texts)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_sheets_search_in_a_browser(simulated, listed, scored, judged, tmp_path):
-    photos = simulated(100, signal=5, untagged=30)
-    scores, path = scored(photos), tmp_path / "sheet.html"
-    page = sheet.contact_sheet(photos, scores, listed(photos, scores), judged(photos), "", 0.5)
-    typing = 'byId("kind").value = "untagged"; byId("query").value = "sao PAULO, </scr"; '.replace("</", "<\\/")
-    typing += 'byId("query").dispatchEvent(new Event("input", {bubbles: true}))'
-    path.write_text(f"{page}<script>{typing}</script>", encoding="utf-8")
-    quiet = ("gpu", "quic", "background-networking", "component-update", "sync")
-    command = ["chromium", "--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet), "--dump-dom"]
-    command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command += [f"--user-data-dir={tmp_path / 'profile'}", path.as_uri()]
-    page = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
-    shown = re.findall(r"<figcaption>(.*?)</figcaption>", page)
-    wanted = photos.ids[:30][photos.truth[:30, [2, 4]].all(axis=1)]
-    assert len(wanted) > 1 and set(shown[: len(wanted)]) == set(wanted) and set(shown) <= set(photos.ids[:30])
-
-
 def test_the_command_on_thirty_photos(empty_cache, tmp_path, monkeypatch):
     folder, out = tmp_path / "my photos", tmp_path / "out"
     write_example(folder, 30)
@@ -75,7 +53,7 @@ def test_the_command_on_thirty_photos(empty_cache, tmp_path, monkeypatch):
     (out / "suggestions.csv").write_text("my notes")
     before = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*")}
     monkeypatch.setattr("signal.signal", lambda *arguments: None)
-    options = ["--data", str(folder), "--out", str(out), "--jobs", "1", "-p", "features", "hand-made"]
+    options = ["--data", str(folder), "--out", str(out), "--jobs", "1", "--no-pages", "-p", "features", "hand-made"]
     assert main(["run", "8", *options, "-p", "query", "$5_a_b$, unicorn"]) == 0
     assert before == {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*")}
     assert [file.read_text() for file in out.glob("kept/*/suggestions.csv")] == ["my notes"]

@@ -1,4 +1,4 @@
-"""The verdicts, the report and the drill."""
+"""The verdicts, the report and the planted mistakes."""
 
 import numpy as np
 import pytest
@@ -31,8 +31,8 @@ def test_pictures_that_say_nothing_get_an_honest_report(simulated, notebook, sco
     sentence = notebook.in_words(notebook.against_guess(given, scores, guess), len(given), n)
     assert "treat every suggestion as a guess" in sentence and f"only {n} tagged photos" in sentence
     assert set(tags["verdict"]) <= {"could be luck", "too few photos"}
-    spoilt = notebook.run_all(photos).loc["drill"]
-    assert trust.drill(photos.tags, spoilt["Y"], spoilt["belief"], notebook.LIMITS)["planted"].sum() > 0
+    spoilt = notebook.run_all(photos).loc["planted"]
+    assert trust.caught(photos.tags, spoilt["Y"], spoilt["belief"], notebook.LIMITS)["planted"].sum() > 0
     figure, (left, right) = plots.panels(1, 2)
     notebook.plot_tags(left, tags)
     notebook.plot_bands(right, trust.reliability(given, scores, notebook.BANDS))

@@ -52,7 +52,7 @@ _DAY_SKY = {"cloud": 0.35, "sun": 0.2, "bird": 0.12, "plane": 0.05, "balloon": 0
 _NIGHT_SKY = {"moon": 0.7, "stars": 0.6}
 #: Things that bring another along, in this order.
 _COMPANIONS = (("umbrella", "person", 0.7), ("tent", "person", 0.4), ("barn", "tractor", 0.45), ("person", "dog", 0.25))
-_ROOM = 3  # kinds of thing a row, so that none is hidden
+_ROOM = 3  # kinds of thing per row, so that none is hidden
 
 
 class Plan(NamedTuple):

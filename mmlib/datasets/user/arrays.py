@@ -127,7 +127,7 @@ class _Variables:
 
 
 def _class_vectors(parts: list[Part]) -> bool:
-    """Whether the labels give one class an image. A single column of 0 and 1 is one tag."""
+    """Whether the labels give one class per image. A single column of 0 and 1 is one tag."""
     labels = [part.tags.values for part in parts]
     if any(sparse.issparse(y) or y.dtype.kind not in "biufU" for y in labels):
         return False
@@ -163,7 +163,7 @@ def read_arrays(
 ) -> Dataset:
     """Each option names the variable that plays its part; a list of X variables gives one descriptor each.
 
-    T is text features. ``transpose`` lists the variables that have a column an image. A file with no test
+    T is text features. ``transpose`` lists the variables that have one column per image. A file with no test
     variables, or with only ``X`` and ``Y``, is split at random. Names and a transposition that allow
     only one reading need no option.
     """
@@ -192,7 +192,7 @@ def read_arrays(
     notes = [f"Read as features and tags: {'; for testing: '.join(map(listing, used))}."] if file.parts else []
     if transpose is None and (turned := _turned([{name: file.shapes[name] for name in names} for names in used])):
         file.transpose = turned
-        notes.append(f"Read with a column an image, since only that fits the sizes: {listing(turned)}.")
+        notes.append(f"Read with one column per image, since only that fits the sizes: {listing(turned)}.")
 
     views = train["X"] if len(train["X"]) > 1 else ["features"]
     parts = [

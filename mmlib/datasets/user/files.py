@@ -43,5 +43,5 @@ def read_text(path: Path) -> str:
 
 
 def read_names(path: Path) -> list[str]:
-    """A list with one name a line."""
+    """A list with one name per line."""
     return [line.strip() for line in read_text(path).split("\n") if line.strip()]

@@ -1,4 +1,4 @@
-"""The LEAR folders of Guillaumin et al.: ``<set>_<train or test>_<descriptor>.<type>``, one record an image."""
+"""The LEAR folders of Guillaumin et al.: ``<set>_<train or test>_<descriptor>.<type>``, one record per image."""
 
 import re
 from pathlib import Path

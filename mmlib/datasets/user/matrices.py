@@ -72,7 +72,7 @@ def _numbers(matrix: Named) -> np.ndarray:
     check_size(values.shape, matrix.source)
     if values.ndim != 2 or 0 in values.shape or values.dtype.kind not in "biuf":
         raise DataError(
-            f"{matrix.source} must be a matrix of numbers with one row an image, "
+            f"{matrix.source} must be a matrix of numbers with one row per image, "
             f"but it has shape {values.shape} and type {values.dtype}."
         )
     return dense(values, matrix.source)
@@ -108,7 +108,7 @@ def _split(part: Part, prefix: str) -> Split:
             turned = len(tags) in shape[1:] or tags.shape[1] in shape
             raise DataError(
                 f"{other.source} has {shape[0]:,} rows, but {part.tags.source} has {len(tags):,}. Both need one "
-                f"row an image{'; if one has a column an image, transpose it' if turned else ''}."
+                f"row per image{'; if one has one column per image, transpose it' if turned else ''}."
             )
     ids = part.ids.values if part.ids else [f"{prefix}-{number}" for number in range(len(tags))]
     return Split(np.array(ids, dtype=str), tags, views, text)

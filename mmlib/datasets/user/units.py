@@ -18,7 +18,7 @@ type Metric = str | Mapping[str, str] | None
 class Reading(NamedTuple):
     words: str  #: what a column is divided by
     metric: str
-    units: np.ndarray  #: one divisor a column
+    units: np.ndarray  #: one divisor per column
 
 
 def _measure(column: np.ndarray) -> tuple[float, ...]:

@@ -120,7 +120,7 @@ class FastTag(Completer):
         return self
 
     def _image_weights(self, tags: sparse.csr_array) -> np.ndarray:
-        """One weight an image, with mean 1. An image without tags teaches nothing, and gets 0."""
+        """One weight per image, with mean 1. An image without tags teaches nothing, and gets 0."""
         cost = np.maximum(tags.sum(axis=0), 1) ** -np.float32(self.rarity)
         weights = tags.multiply(cost).tocsr().max(axis=1).toarray().ravel()
         return weights / weights.mean()
@@ -162,6 +162,6 @@ class FastTag(Completer):
 
 
 def _recall_and_f1(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each tag's recall at five tags an image, and the mean of the tags' F1."""
+    """Each tag's recall at five tags per image, and the mean of the tags' F1."""
     each = tag_scores(truth, top_k(scores))
     return each["recall"], float(each["f1"].mean())

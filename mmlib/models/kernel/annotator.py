@@ -37,7 +37,7 @@ class KernelAnnotator(Annotator):
     ``decision_function`` is a tag's probability minus ``balance`` times its expected F1. At 0.5 that aims at
     per-label F1, and spends spare places on unlikely tags. At 0 it gives the likeliest tags, which suits people.
 
-    Fitted: ``gammas_``, ``power_``, ``alpha_``, ``calibration_``, ``expected_f1_`` (one a tag), and ``loo_ridge_``,
+    Fitted: ``gammas_``, ``power_``, ``alpha_``, ``calibration_``, ``expected_f1_`` (one per tag), and ``loo_ridge_``,
     the training images x tags leave-one-out scores before calibration.
     """
 
@@ -64,7 +64,7 @@ class KernelAnnotator(Annotator):
     def fit(self, X: Any, Y: Any, targets: Any = None, groups: Any = None) -> Self:
         """``targets`` (images x tags, real numbers) may stand in for Y in the regression, though not in calibration.
 
-        ``groups`` has one label an image, such as ``Split.groups``. Images that share one are left out together.
+        ``groups`` has one label per image, such as ``Split.groups``. Images that share one are left out together.
         """
         check_number("balance", self.balance, 0, 1)
         check_number("narrow", self.narrow, 0, 1)

@@ -7,7 +7,7 @@ bounds its relevance, and most candidates are dismissed on their vote alone.
 import numpy as np
 from numba import njit
 
-#: The least gain. When no label is informative (one tag an image, say), the votes decide, not rounding errors.
+#: The least gain. When no label is informative (one tag per image, say), the votes decide, not rounding errors.
 MIN_GAIN = 1e-4
 
 

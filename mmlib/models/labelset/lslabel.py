@@ -17,7 +17,7 @@ from mmlib.models.labelset.greedy import MIN_GAIN, choose
 
 
 class Step(NamedTuple):
-    """One greedy step. ``label`` has one entry an image (-1 if none was left); the others are images x labels."""
+    """One greedy step. ``label`` has one entry per image (-1 if none was left); the others are images x labels."""
 
     label: np.ndarray
     vote: np.ndarray  #: P(s, I), as a share of the neighbours' similarity

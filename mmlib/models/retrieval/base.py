@@ -27,7 +27,7 @@ def check_texts(T: Any, n_rows: int | None = None, width: int | None = None, dty
 
 
 def check_keywords(Y: Any, n_rows: int) -> np.ndarray:
-    """Pairs x keywords of 0 and 1 in uint8. A vector of classes becomes one column a class, in sorted order."""
+    """Pairs x keywords of 0 and 1 in uint8. A vector of classes becomes one column per class, in sorted order."""
     if Y is not None and not sparse.issparse(Y) and np.ndim(Y) == 1:
         Y = check_array(Y, ensure_2d=False, dtype=None, input_name="Y")
         check_classification_targets(Y)

@@ -10,11 +10,23 @@ from mmlib.models.retrieval.lasso import Lasso
 
 _CODE_STEPS = 10  # a round only has to improve the codes; the next one starts where it stopped
 _ATOM_SWEEPS = 2
+_JITTER = 0.3  # of an atom's length
 
 
 def inner(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """``Aᵀ B`` from float32 products of short blocks, summed in float64."""
     return sum((A[rows].T @ B[rows] for rows in blocks(len(A), 2048)), np.zeros((A.shape[1], B.shape[1])))
+
+
+def starting_atoms(samples: Sequence[np.ndarray], n_atoms: int, rng: np.random.RandomState) -> list[np.ndarray]:
+    """Atom j of both dictionaries starts near the same random training pair.
+
+    Short texts are often equal. Without the jitter, rounding would decide between their equal atoms, and two
+    processors would learn different dictionaries.
+    """
+    pairs = rng.permutation(len(samples[0]))[:n_atoms]
+    moved = (side[pairs] + _JITTER * unit_rows(rng.normal(size=side[pairs].shape)) for side in samples)
+    return [unit_rows(atoms).astype(np.float32) for atoms in moved]
 
 
 class Coupling:
@@ -29,12 +41,11 @@ class Coupling:
     """
 
     def __init__(
-        self, samples: Sequence[np.ndarray], first_pairs: np.ndarray, sigma: float, gamma: float, mu: float
+        self, samples: Sequence[np.ndarray], atoms: Sequence[np.ndarray], sigma: float, gamma: float, mu: float
     ) -> None:
-        """Atom j of both dictionaries starts as the training pair ``first_pairs[j]``."""
-        self.samples, self.sigma, self.gamma, self.mu = samples, sigma, gamma, mu
-        k = len(first_pairs)
-        self.atoms = [unit_rows(side[first_pairs]) for side in samples]
+        """The starting ``atoms`` are changed in place."""
+        self.samples, self.atoms, self.sigma, self.gamma, self.mu = samples, atoms, sigma, gamma, mu
+        k = len(atoms[0])
         self.codes = [np.zeros((len(side), k), np.float32) for side in samples]
         self.maps = [np.zeros((k, k), np.float32) for _ in samples]
 

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from mmlib.core.checks import check_choice, check_number, check_size
 from mmlib.core.retrieval import unit_length
-from mmlib.models.retrieval.coupling import Coupling
+from mmlib.models.retrieval.coupling import Coupling, starting_atoms
 from mmlib.models.retrieval.lasso import sparse_codes
 from mmlib.models.retrieval.mapping import LCFS, KeywordRetriever, RidgeRetrieval
 
@@ -69,9 +69,10 @@ class CoupledDictionary(KeywordRetriever):
         """The first stage alone, after which samples can be encoded. It needs no keywords."""
         self._check_settings()
         X, T = self._fit_pairs(X, T)
-        first_pairs = check_random_state(self.random_state).permutation(len(X))[: self.n_atoms]
-        check_size((len(X), len(first_pairs)), "The matrix of codes")
-        state = Coupling([unit_length(X), unit_length(T)], first_pairs, self.sigma, self.gamma, self.mu)
+        check_size((len(X), min(len(X), self.n_atoms)), "The matrix of codes")
+        samples = [unit_length(X), unit_length(T)]
+        atoms = starting_atoms(samples, self.n_atoms, check_random_state(self.random_state))
+        state = Coupling(samples, atoms, self.sigma, self.gamma, self.mu)
         self.history_ = [state.round() for _ in range(self.n_rounds)]
         self.image_atoms_, self.text_atoms_ = state.atoms
         return self

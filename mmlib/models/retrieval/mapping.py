@@ -14,7 +14,7 @@ from mmlib.models.retrieval.selection import Selection
 
 
 class KeywordRetriever(Retriever):
-    """A model whose shared space has one axis a keyword, so that it can also annotate and search by keywords.
+    """A model whose shared space has one axis per keyword, so that it can also annotate and search by keywords.
 
     Projections are centred: they say how far each keyword's score is above its training frequency.
     """

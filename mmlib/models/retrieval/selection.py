@@ -1,6 +1,6 @@
 """The advanced mapping's convex problem: thesis Eq. 5.5 and appendix C.2.2. Explained in ``05_cross_modal``.
 
-With centred features A and keywords Y (one row a pair), and a matrix W for each side, minimise::
+With centred features A and keywords Y (one row per pair), and a matrix W for each side, minimise::
 
     ½ |A_V W_V - Y|² + ½ |A_T W_T - Y|² + lambda_1 (|W_V|₂₁ + |W_T|₂₁) + lambda_2 |[A_V W_V, A_T W_T]|_*
 

@@ -1,4 +1,4 @@
-"""One hinge-loss SVM a tag, calibrated: plain, tolerant of related tags, or coupled to the other tags."""
+"""One hinge-loss SVM per tag, calibrated: plain, tolerant of related tags, or coupled to the other tags."""
 
 import warnings
 from typing import Any, Self
@@ -27,7 +27,7 @@ def class_costs(Y: np.ndarray, C: float, balance: float) -> np.ndarray:
 
 
 class OneVsAllSVM(LinearAnnotator):
-    """One linear SVM a tag, with Platt's calibration (thesis Eq. 3.1; notebook 03).
+    """One linear SVM per tag, with Platt's calibration (thesis Eq. 3.1; notebook 03).
 
     Each tag minimises ``|w|² / 2 + sum_i cost_i hinge(y_i w.x_i)`` to a relative duality gap of ``tol``, in at
     most ``max_iter`` passes. A negative image costs ``C``, and a positive one ``C (negatives / positives) **

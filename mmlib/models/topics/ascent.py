@@ -1,4 +1,4 @@
-"""Many small concave problems at once, one a row: a step that never goes downhill."""
+"""Many small concave problems at once, one per row: a step that never goes downhill."""
 
 from collections.abc import Callable
 

@@ -1,7 +1,7 @@
 """The two priors on an image's topic proportions. Notebook 02 derives their updates.
 
 Both see the image only through ``topic_counts`` (images x topics), the expected number of its tokens in each
-topic. ``q`` holds the parameters of each image's variational distribution over proportions, one row an image.
+topic. ``q`` holds the parameters of each image's variational distribution over proportions, one row per image.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ def _log_beta(concentrations: np.ndarray) -> np.ndarray:
 
 
 class Dirichlet:
-    """LDA's prior, with one learnt concentration ``alpha`` a topic. A row of ``q`` is a Dirichlet's γ."""
+    """LDA's prior, with one learnt concentration ``alpha`` per topic. A row of ``q`` is a Dirichlet's γ."""
 
     def __init__(self, n_topics: int) -> None:
         self.alpha = np.full(n_topics, 0.5)
@@ -27,7 +27,7 @@ class Dirichlet:
         return self.alpha + topic_counts
 
     def log_weights(self, q: np.ndarray) -> np.ndarray:
-        """E[log θ], up to a constant an image: each topic's pull on a token."""
+        """E[log θ], up to a constant per image: each topic's pull on a token."""
         return digamma(q)
 
     def proportions(self, q: np.ndarray) -> np.ndarray:

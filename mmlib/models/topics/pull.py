@@ -23,7 +23,7 @@ class WordTerms(Protocol):
         """A lower bound on each image's E[log p(words | z)]."""
 
     def pull(self) -> np.ndarray:
-        """Images x topics: the bound's gradient with respect to the topic counts, up to a constant an image."""
+        """Images x topics: the bound's gradient with respect to the topic counts, up to a constant per image."""
 
 
 def fit_pull[Terms: WordTerms](

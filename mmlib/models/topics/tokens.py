@@ -1,7 +1,7 @@
 """Sharing an image's tokens among topics by matrix products.
 
 When the words pull on all of an image's tokens alike, or are absent, a token of codeword v has
-φ_vi ∝ π_iv u_i for one vector of weights u an image. Sums over φ are then products, and φ is never stored.
+φ_vi ∝ π_iv u_i for one vector of weights u per image. Sums over φ are then products, and φ is never stored.
 """
 
 from dataclasses import dataclass, field
