@@ -62,7 +62,7 @@ def effect(value, spread=0.0):
 
 def test_the_ledger_has_a_row_for_each_claim_and_keeps_the_sources_own_data_apart(tmp_path, monkeypatch):
     shown, book = [], Chapter("09_test", out=tmp_path)
-    monkeypatch.setattr(display, "_show", lambda plain, kind, content: shown.append(content))
+    monkeypatch.setattr(display, "_show", lambda plain, kind, content, files="": shown.append(content))
     book.claim("Ours <b>", effect(1), source="This book", data="Toy")
     book.claim("A helps", effect(1), source="Table 1", data="Theirs", own=True)
     for test in ("F1", "MAP"):
@@ -73,7 +73,7 @@ def test_the_ledger_has_a_row_for_each_claim_and_keeps_the_sources_own_data_apar
         ["A helps", "Table 1; Table 2", 3, "holds", "does not hold"],
         ["Ours <b>", "This book", 1, "", "holds"],
     ]
-    assert shown[-1].count("<tr>") == 7 and "<b>" not in shown[-1]
+    assert (shown[-1].count("<summary>"), shown[-1].count("<li>")) == (2, 4) and "<b>" not in shown[-1]
 
 
 @pytest.fixture

@@ -47,10 +47,11 @@ def test_results_equal_local_ones_though_a_worker_dies(cluster, rng, tmp_path, m
     scatter = client.scatter
     monkeypatch.setattr(client, "scatter", lambda data, **options: sent.append(data) or scatter(data, **options))
     marker.touch()
-    remote = run_grid(task, cases[:5], shared, scheduler=address) + run_grid(task, cases[5:], shared, scheduler=address)
+    remote = [run_grid(task, [case], shared, scheduler=address)[0] for case in cases[:2]]
+    assert len(sent) == 1  # X; the marker is small
+    remote += run_grid(task, cases[2:], shared, scheduler=address)
     np.testing.assert_array_equal(remote, local)
     assert not marker.exists()
-    assert len(sent) == 1  # X; the marker is small
     assert not (tmp_path / "workers").exists()
 
 

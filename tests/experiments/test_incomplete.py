@@ -120,6 +120,6 @@ def test_claims_point_the_way_of_their_words():
     folder = BOOK / "figures/03_incomplete_labeling"
     claims, curves = pd.read_csv(folder / "claims.csv"), pd.read_csv(folder / "fig_3_5.csv")
     F1 = curves.query("metric == 'F1' and `deletion (%)` > 0").groupby(["data", "method"])["value"].mean().unstack()
-    effects = claims[claims["test"] == "F1 at 10-90%, OVA-SVM, repaired penalty"].set_index("data")
+    effects = claims[claims["test"] == "F1 at 10-90%, OVA-SVM, repaired"].set_index("data")
     np.testing.assert_allclose(effects["measured"], (F1["SSVM (image)"] - F1["OVA-SVM"])[effects.index], atol=0.11)
     assert len(effects) == 2
