@@ -9,7 +9,7 @@ _THEMES, _THEME_LABELS, _DRAWS = 500, 40, 8
 
 
 def simulate(n_images: int, n_labels: int, n_dimensions: int, seed: int = 0) -> tuple[np.ndarray, sparse.csr_array]:
-    """Simulated features and tags, with about seven tags an image and a long tail (Zipf's law).
+    """Simulated features and tags, with about seven tags per image and a long tail (Zipf's law).
 
     Each image has a theme, which shifts its features a little and supplies half of its tags. The features
     have full rank, so that no search can profit from few effective dimensions.
