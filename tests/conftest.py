@@ -18,6 +18,11 @@ settings.register_profile("quick", derandomize=True, max_examples=30, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file starts first, so that the other workers do the rest meanwhile."""
+    items.sort(key=lambda item: item.path.name != "test_notebooks_run.py")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("benchmark") and not all(map(at_hand, BENCHMARKS)):
         pytest.skip("needs the real data: run `mmlib fetch` or set MMLIB_MIRROR")
