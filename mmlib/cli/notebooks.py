@@ -12,6 +12,7 @@ from mmlib.core.locations import BOOK
 from mmlib.datasets.user.files import reading
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+CONCLUSION = "09_what_held"  #: gathers the claims of the other chapters, so it runs after them
 
 
 def find(wanted: Sequence[str]) -> list[Path]:

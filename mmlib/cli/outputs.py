@@ -22,12 +22,16 @@ def home(notebook: Path, out: Path) -> Path:
     return out if notebook in find([]) else out / OWN / notebook.stem
 
 
+def _was_executed(notebook: Path) -> bool:
+    return b'"papermill"' in notebook.read_bytes()
+
+
 def executed(out: Path) -> list[Path]:
     """The notebooks that this run and earlier ones have left in ``out``: the book's, and then the reader's own."""
     paths = [out / path.name for path in find([])] + [
         own / f"{own.name}.ipynb" for own in sorted(out.glob(f"{OWN}/*/"))
     ]
-    return [path for path in paths if path.exists() and b'"papermill"' in path.read_bytes()]
+    return [path for path in paths if path.exists() and _was_executed(path)]
 
 
 def _refuse_overwriting(notebooks: Collection[Path], out: Path) -> None:
@@ -36,7 +40,7 @@ def _refuse_overwriting(notebooks: Collection[Path], out: Path) -> None:
         if files.count(file) > 1:
             raise ParameterError(f"Two notebooks are named {notebook.stem}. Run them with different --out folders.")
         for target in filter(Path.exists, (file, file.with_suffix(".failed.ipynb"))):
-            if any(map(target.samefile, notebooks)) or b'"papermill"' not in target.read_bytes():
+            if any(map(target.samefile, notebooks)) or not _was_executed(target):
                 raise ParameterError(f"The run would overwrite your notebook {target}. Choose another --out.")
 
 

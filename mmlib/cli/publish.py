@@ -11,7 +11,7 @@ from pathlib import Path
 import nbformat
 
 from mmlib.cli.main import main
-from mmlib.cli.notebooks import drop_run_details, find
+from mmlib.cli.notebooks import CONCLUSION, drop_run_details, find
 from mmlib.core.errors import ParameterError
 from mmlib.core.locations import BOOK
 from mmlib.core.store import replacing
@@ -52,7 +52,7 @@ def publish(arguments: Sequence[str]) -> int:
         parser.error(str(error))
     if strangers := set(paths) - set(find([])):
         parser.error(f"{min(strangers)} is not one of the book's notebooks.")
-    for path in paths:
+    for path in sorted(paths, key=lambda path: path.stem == CONCLUSION):
         if status := _publish(path, ["--jobs", options.jobs, "--scheduler", options.scheduler]):
             return status
     return 0

@@ -15,7 +15,7 @@ from joblib import effective_n_jobs
 
 from mmlib.cli import outputs
 from mmlib.cli.execute import execute
-from mmlib.cli.notebooks import declared_parameters, find
+from mmlib.cli.notebooks import CONCLUSION, declared_parameters, find
 from mmlib.datasets.user import read_path
 from mmlib.experiments.parameters import convert, refuse_unknown
 from mmlib.site.build import build_run
@@ -66,8 +66,7 @@ def run(wanted: Sequence[str], given: Mapping[str, Any], pages: bool = True) -> 
         parameters["jobs"] = 1
 
     notebooks = {path: {k: v for k, v in parameters.items() if k in names} for path, names in declared.items()}
-    # The conclusion gathers the claims of the other chapters, so it waits for them.
-    last = {path: notebooks.pop(path) for path in declared if path.stem == "09_what_held"}
+    last = {path: notebooks.pop(path) for path in declared if path.stem == CONCLUSION}
     succeeded = _execute_all(notebooks, out, together) + _execute_all(last, out, 1)
     if pages and any(succeeded):
         print(f"Pages: {build_run(out, outputs.executed(out))}")
